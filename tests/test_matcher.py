@@ -6,17 +6,16 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import naive
-from support import SHARED, spans, tagger_of
+from support import ROOT, spans, tagger_of
 from voorval.document import Document
 from voorval.formats.options import Reading
 from voorval.formats.table import TEXT
 
-CASES = SHARED / "cases" / "matching.jsonl"
+CASES = ROOT / "tests" / "cases" / "matching.jsonl"
 with_engine = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
-@pytest.mark.skipif(not CASES.exists(), reason="the matching cases are not in ../shared")
-def test_the_shared_cases(engine):
+def test_a_case_for_each_rule(engine):
     for case in map(json.loads, CASES.read_bytes().splitlines()):
         (document,) = TEXT.read(case["text"].encode(), "case", Reading())
         found = spans(tagger_of(*case["lexicon"], engine=engine).tag(document))
