@@ -9,8 +9,21 @@ settings.register_profile("thorough", deadline=None, database=None, max_examples
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_state_folder(tmp_path_factory):
+    """The receipts of the tests' outputs stay out of the user's folders."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 @pytest.fixture(params=["pyahocorasick", "daachorse"])
 def engine(request):
     if request.param == "daachorse" and not find_spec("daachorse") and not os.environ.get("CI"):
         pytest.skip("the fast extra is not installed")
     return request.param
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working directory, for commands with the short paths that people type."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

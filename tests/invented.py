@@ -3,6 +3,11 @@
 import json
 import random
 
+from hypothesis import strategies as st
+
+from voorval.document import Annotated, Document, in_order, mention_at
+from voorval.document.segments import segmented
+
 SHIPS = ["Sperwer", "Reijger", "Mees", "Valck", "Kievit", "Snip", "Duijf", "Raef"]
 PLACES = ["Ambon", "Banda", "Jambij", "Siam", "Malacca", "Timor", "Bantam", "Ternate"]
 
@@ -38,3 +43,30 @@ WRECKS = {
     "c1": "Te Ambon is onder de dorpen van hooftman Kakiali een opstant ontstaen over nagelen",
     "a3": "Den 3 Maert 1650 is de Sperwer met peper op het rif voor Timor gesonken, schipper Quast verdronk",
 }
+
+
+@st.composite
+def annotated_texts(draw):
+    text = (
+        "".join(
+            draw(st.lists(st.sampled_from([*"aé𐐀.|_*;\\[] \n\t", "->", "Ab. Cd ", "\r\n"]), min_size=1, max_size=40))
+        )
+        + "z"
+    )
+
+    def mention(layer, **more):
+        start = draw(st.integers(0, len(text) - 1))
+        found = mention_at(
+            text, start, draw(st.integers(start + 1, len(text))), draw(st.sampled_from(["A", "B_c", ""])), layer, **more
+        )
+        return found if found.text else mention_at(text, len(text) - 1, len(text), "A", layer, **more)
+
+    events = [
+        mention("event", arguments=[mention("argument") for _ in range(draw(st.integers(0, 2)))])
+        for _ in range(draw(st.integers(1, 3)))
+    ]
+    return segmented(
+        Annotated(
+            Document("d", text), in_order([*events, *(mention("entity") for _ in range(draw(st.integers(0, 2))))])
+        )
+    )

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import xlsxwriter
 from click.testing import CliRunner
 
 from voorval.cli import voorval
@@ -83,3 +84,25 @@ def tarred(members, mode="w:gz"):
             info.size = len(content)
             archive.addfile(info, io.BytesIO(content))
     return data.getvalue()
+
+
+def workbook(path, sheets, hidden=()):
+    """Sheets by name, each a list of rows. A cell that is a pair is a formula with its value."""
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, cells in enumerate(rows):
+                for column, cell in enumerate(cells):
+                    if isinstance(cell, tuple):
+                        sheet.write_formula(number, column, cell[0], None, cell[1])
+                    else:
+                        sheet.write(number, column, cell)
+            if name in hidden:
+                sheet.hide()
+            else:
+                sheet.activate()
+    return path
+
+
+def contents(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

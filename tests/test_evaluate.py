@@ -131,6 +131,22 @@ def test_two_lexicons_are_compared(tmp_path):
     assert pl.read_csv(tmp_path / "errors" / "missed.csv").height == 2
 
 
+def test_a_choice_of_types_reaches_the_gold_and_the_lexicon_compared(here):
+    lexicon = write(here / "l.csv", "form,label\nvertrocken,Leaving\ngestorven,Dying\nverkogt,Selling\nlast,Request")
+    command = ["evaluate", write(here / "a.conll", GOLD), "-l", lexicon, "--compare", lexicon]
+    scores = json.loads(run(*command, "-t", "Leaving", "--json").stdout)
+    assert scores["typed"]["micro"]["f1"] == scores["compared"]["typed"]["micro"]["f1"] == 1
+    assert json.loads(run(*command, "--variants", "--json").stdout)["gain"]["typed"]["micro"]["f1"] == 0
+    worst = run(*command, "--errors").stdout.partition("most often wrong")[2].partition("most often missed")[0]
+    assert "Request" in worst and "Dying" not in worst
+    assert "a folder" in run(*command, "-o", "errors.csv", status=2).stderr
+    passages = write(here / "p.tsv", "vertrocken\tLeaving\nniets\tSelling\n")
+    assert (
+        json.loads(run("evaluate", passages, "--layer", "passage", "-t", "Leaving", "--json").stdout)["micro"]["f1"]
+        == 1
+    )
+
+
 @needs("nltk")
 def test_agreement_equals_nltk(tmp_path):
     from nltk.metrics.agreement import AnnotationTask

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 from lxml import etree
 
+from invented import annotated_texts
 from support import DATA, SAMPLE, needs, needs_data, run, spans, tagger_of, write
 from voorval.annotations import ExportOptions, export, read_annotated
 from voorval.corpus import read_documents
-from voorval.document import Annotated, Document, in_order, mention_at
-from voorval.document.segments import segmented, with_arguments
+from voorval.document.segments import with_arguments
 from voorval.formats import brat, webanno
 from voorval.formats.options import Layers, Reading
 from voorval.formats.xmi import Cas
@@ -56,7 +55,7 @@ def test_an_export_reads_back_the_same(exported, format):
     assert annotated.document.id.startswith("_a_b.")
 
 
-@pytest.mark.parametrize(("format", "dropped"), [("conll", 1), ("doccano", 1), ("label-studio", 0)])
+@pytest.mark.parametrize(("format", "dropped"), [("conll", 1), ("doccano", 1)])
 def test_formats_without_relations_read_back(exported, format, dropped):
     folder, report = exported(format)
     (annotated,) = read_annotated(folder)
@@ -65,33 +64,6 @@ def test_formats_without_relations_read_back(exported, format, dropped):
         (m.label, "".join(m.text.split())) for m in kept
     ]
     assert report.dropped == dropped
-
-
-@st.composite
-def annotated_texts(draw):
-    text = (
-        "".join(
-            draw(st.lists(st.sampled_from([*"aé𐐀.|_*;\\[] \n\t", "->", "Ab. Cd ", "\r\n"]), min_size=1, max_size=40))
-        )
-        + "z"
-    )
-
-    def mention(layer, **more):
-        start = draw(st.integers(0, len(text) - 1))
-        found = mention_at(
-            text, start, draw(st.integers(start + 1, len(text))), draw(st.sampled_from(["A", "B_c", ""])), layer, **more
-        )
-        return found if found.text else mention_at(text, len(text) - 1, len(text), "A", layer, **more)
-
-    events = [
-        mention("event", arguments=[mention("argument") for _ in range(draw(st.integers(0, 2)))])
-        for _ in range(draw(st.integers(1, 3)))
-    ]
-    return segmented(
-        Annotated(
-            Document("d", text), in_order([*events, *(mention("entity") for _ in range(draw(st.integers(0, 2))))])
-        )
-    )
 
 
 @given(annotated_texts())
@@ -141,7 +113,7 @@ def test_other_readers_see_the_same_xmi(exported):
     (cas,) = with_cassis(folder)
     assert sorted((event.category, event.get_covered_text()) for event in cas.select(EVENT)) == expected
     assert with_java(folder) == expected
-    (layer,) = json.loads((folder / "layer.json").read_text("utf-8"))
+    layer, _ = json.loads((folder / "layer.json").read_text("utf-8"))
     assert [layer["name"], *(feature["name"] for feature in layer["features"])] == [
         EVENT,
         "category",

@@ -1,6 +1,7 @@
 import itertools
 import json
 import pickletools
+import shutil
 import string
 
 import numpy as np
@@ -70,7 +71,8 @@ def test_models_work_in_every_command(trained, tmp_path):
     assert found["arguments"].to_list() == ["Agent: Mees; Target: Batavia"]
     assert run("search", tmp_path / "run", "--argument", "Agent=Batavia", "--count").stdout == "0\n"
     assert (
-        "another models" in run("tag", source, *models(trained, TASKS[:1]), "--run", tmp_path / "run", status=2).stderr
+        "another set of models"
+        in run("tag", source, *models(trained, TASKS[:1]), "--run", tmp_path / "run", status=2).stderr
     )
     run("export", source, *models(trained), "--format", "xmi", "-o", tmp_path / "xmi")
     assert [argument.text for argument in read_annotated(tmp_path / "xmi")[0].layer("event")[-1].arguments] == [
@@ -98,6 +100,27 @@ def test_the_lexicons_triggers_get_arguments_and_fill_a_models_gaps(trained, tmp
 def test_a_threshold_trades_recall_for_precision(trained):
     counts = [len(Recipe(models=[trained / "triggers"], threshold=t).build().tag(TEXT)) for t in (1e-9, None, 1 - 1e-9)]
     assert counts[0] > counts[1] > counts[2]
+
+
+@pytest.mark.parametrize("threshold", [0.7, 0.95])
+def test_a_threshold_holds_for_every_score(trained, threshold):
+    text = "Gans Siam fort de vertrokken vertrockene Timor Mees ons te arriveert van Banda Raef de . " + TEXT
+    for options in (models(trained), [*models(trained, TASKS[1:]), "--variants", "-l", trained / "l.csv"]):
+        scores = [
+            table(run("tag", "-", *options, *more, stdin=text))["score"].cast(float)
+            for more in ([], ["--threshold", threshold])
+        ]
+        assert scores[0].min() < threshold <= scores[1].min()
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_model_that_lacks_a_setting_says_so(trained, tmp_path, task):
+    shutil.copytree(trained / task, tmp_path / "m")
+    about = json.loads((tmp_path / "m" / "model.json").read_bytes())
+    for name in about["settings"].keys() - {"checksum"}:
+        settings = {other: value for other, value in about["settings"].items() if other != name}
+        write(tmp_path / "m" / "model.json", json.dumps(about | {"settings": settings}))
+        assert f"it lacks '{name}'" in run("tag", "-", "--model", tmp_path / "m", stdin=TEXT, status=2).stderr
 
 
 def test_an_encoder_is_calibrated_on_a_part_of_every_document():

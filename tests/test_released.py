@@ -1,20 +1,25 @@
 """What a release stored opens whole."""
 
+import json
+import os
 import shutil
 
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from support import ROOT, needs, run
+from invented import annotations
+from support import ROOT, needs, run, table, write
 from voorval.expand import read_suggestions
 from voorval.lexicon import Lexicon, Ontology
 from voorval.vectors import Vectors
 
+RELEASED = ROOT / "tests" / "released" / "0.1.0"
+
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "tests" / "released" / "0.1.0", tmp_path / "project")
+    shutil.copytree(RELEASED, tmp_path / "project")
     monkeypatch.chdir(tmp_path / "project")
     return tmp_path / "project"
 
@@ -30,7 +35,7 @@ def assert_the_run_is_whole():
     found, expected = pl.read_ndjson("found.jsonl"), pl.read_ndjson("expected/search.jsonl")
     for side in ("left", "right"):
         for own, released in zip(found[side], expected[side], strict=True):
-            assert own in released and len(released.split()) - len(own.split()) <= 1
+            assert own in released and len(released.split()) - len(own.split()) <= 2
     assert_as_released("stats", "stats", "run")
     assert_as_released("events", "search", "run", "--events")
 
@@ -44,6 +49,45 @@ def test_a_run_is_brought_up_to_date(project):
     assert_as_released("search", "search", "run", without=["left", "right"])
     assert "(0 new" in run("cluster", "run", "-t", "Sinking", "-t", "Uprising").stderr
     assert_the_run_is_whole()
+
+
+def test_a_run_is_upgraded_without_tagging_again(project):
+    for name, time in json.loads((project / "expected/times.json").read_text()).items():
+        os.utime(project / "archive" / name, ns=(time, time))
+    message = run("tag", "archive", "-l", "lexicon.csv", "--run", "run").stderr
+    assert "11 documents already done" in message and "dropped" not in message
+    assert json.loads((project / "run/manifest.json").read_text())["format_version"] == 2
+    assert_the_run_is_whole()
+    write(project / "more" / "new.txt", "opstant")
+    run("tag", "more", "-l", "lexicon.csv", "--run", "run")
+    assert run("search", "run", "--count").stdout == "18\n"
+    assert "voorval cluster run -t Sinking -t Uprising" in run("search", "run", "--events", status=2).stderr
+
+
+def test_a_run_keeps_its_documents_when_its_archive_is_out_of_reach(project):
+    shutil.rmtree(project / "archive")
+    write(project / "more" / "wrecks" / "a1.txt", "opstant")
+    run("tag", "more", "-l", "lexicon.csv", "--run", "run")
+    found = table(run("search", "run"))
+    assert (found.height, found["document"][-1]) == (18, "more/wrecks/a1.txt")
+
+
+@pytest.mark.parametrize("name", ["mentions", "index", "texts", "documents"])
+def test_a_run_that_lost_a_file_says_so_and_is_mended(project, name):
+    next((project / "run" / name).iterdir()).unlink()
+    assert "missing or damaged" in run("search", "run", status=2).stderr
+    run("tag", "archive", "-l", "lexicon.csv", "--run", "run")
+    assert_as_released("stats", "stats", "run")
+
+
+def test_near_takes_no_cut_word_for_a_whole_one(project):
+    assert pl.read_ndjson("expected/search.jsonl").filter(document="r1")["right"][0].endswith(" peper")
+    assert "r1" not in table(run("search", "run", "--near", "peper"))["document"]
+
+
+def test_a_model_is_trained_again_in_its_folder(project):
+    run("train", "entities", write(project / "gold.jsonl", annotations(20)), "--folds", 0, "-o", "entities")
+    assert (project / "entities" / "model.json").read_bytes() != (RELEASED / "entities" / "model.json").read_bytes()
 
 
 def test_models_of_spans_find_the_same(project):

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from polars.testing import assert_frame_equal
 
-from support import COMMAND, DATA, SAMPLE, SAMPLE_LEXICON, needs, needs_data, run, run_process, table, write, zipped
+from support import COMMAND, SAMPLE, SAMPLE_LEXICON, needs, run, run_process, table, write, zipped
 from voorval.corpus import tag
 from voorval.corpus.metadata import Metadata
 from voorval.errors import VoorvalError
@@ -247,8 +247,9 @@ def small(tmp_path_factory):
     [
         ("-t uprising", "muijterij opstant opstant"),
         ("-t Uprising --relation isOfType", "muijterij"),
-        ("--form GES* --form muijterij --from 1661", "muijterij gesoncken"),
-        ("--to 1660-01-01 --where place=amb*", "muijterij opstant reijse gesoncken"),
+        ("--form GES* --form muijterij --from 1661", "gesoncken"),
+        ("--form GES* --form muijterij --from 1661 --overlap", "muijterij gesoncken"),
+        ("--to 1660-01-01 --overlap --where place=amb*", "muijterij opstant reijse gesoncken"),
         ("--document v1 --sort form", "gesoncken gesoncken reijse reijse"),
         ("--near storm", "reijse gesoncken"),
         ("--near stor", ""),
@@ -291,8 +292,8 @@ def test_stats(small, tmp_path):
         ("Voyage", 1, 50),
     ]
     assert cooccurrence(opened).select("label", "other", "count", "lift").rows() == [
-        ("Sinking", "Voyage", 2, 2),
-        ("Mutiny", "Uprising", 1, 2),
+        ("Sinking", "Voyage", 2, 2.5),
+        ("Mutiny", "Uprising", 1, 2.5),
     ]
     for name, options, start in [
         ("a.png", ["--by", "month,type"], b"\x89PNG"),
@@ -302,23 +303,3 @@ def test_stats(small, tmp_path):
         run("stats", small, *options, "-o", tmp_path / name)
         assert (tmp_path / name).read_bytes().startswith(start)
     assert "Did you mean 'place'" in run("stats", small, "--by", "plase", status=2).stderr
-
-
-@needs_data
-def test_the_published_date_tables_fit_their_corpora():
-    metadata = Metadata.load([DATA / "corpus/daghregisters-dates.csv", DATA / "globalise/inventory-dates.csv"])
-    names = [
-        "daghregisters/uva.x001423374/uva.x001423374-seq_0001.txt",
-        "1105.txt",
-        "x/NL-HaNA_1.04.02_3598_0797-0809.xmi",
-        "1066/notes.txt",
-        "other.txt",
-    ]
-    entries = metadata.entries(pl.DataFrame({"document": names, "page": pl.Series([None] * 5, dtype=pl.String)}))
-    assert metadata.facts(entries).select(pl.coalesce("volume", "inventory")).to_series().to_list() == [
-        "uva.x001423374",
-        "1105",
-        "3598",
-        "1066",
-        None,
-    ]

@@ -1,20 +1,17 @@
+import codecs
+import html
 import io
-import json
+import re
 import shutil
 import subprocess
-import time
 from urllib.parse import quote
 
 import polars as pl
 import pytest
 
-from invented import WRECKS, annotations
-from support import COMMAND, DATA, SAMPLE, needs, needs_data, run, write
-from voorval.annotations import export, read_annotated
-from voorval.formats.options import Layers
+from invented import WRECKS
+from support import COMMAND, SAMPLE, needs, run, write
 from voorval.learn.recipe import Recipe
-from voorval.lexicon import Lexicon
-from voorval.tagger import LexiconTagger
 
 pytestmark = needs("starlette", "httpx", "uvicorn")
 HOSTILE = "<script>document.title='owned'</script> de rebellen <img src=x onerror=alert(1)>"
@@ -94,7 +91,7 @@ def test_foreign_hosts_sites_and_large_uploads_are_refused(project):
         assert client.post("/curate/decide", json=row, headers=headers).status_code == 403
     assert decisions(project) == {}
     assert client.post("/try", files={"file": ("a.txt", b"x" * (33 << 20))}).status_code == 413
-    assert client.post("/predict", content=(b" " * (1 << 20) for _ in range(33))).status_code == 413
+    assert client.post("/curate/decide", content=(b" " * (1 << 20) for _ in range(33))).status_code == 413
 
 
 def test_a_token_is_asked_for(project):
@@ -105,75 +102,17 @@ def test_a_token_is_asked_for(project):
     assert str(client.get(f"/try?token={token}").url).endswith("/try") and client.get("/explore").status_code == 200
 
 
-def request_for(folder, name="d.xmi", **metadata):
-    fields = {
-        "layer": Layers().event,
-        "feature": "category",
-        "projectId": 1,
-        "anchoringMode": "tokens",
-        "crossSentence": False,
-    }
-    document = {"xmi": (folder / name).read_text("utf-8"), "documentId": 1, "userId": "user"}
-    return {
-        "typeSystem": (folder / "TypeSystem.xml").read_text("utf-8"),
-        "document": document,
-        "metadata": fields | metadata,
-    }
-
-
-def suggested(response):
-    from lxml import etree
-
-    root = etree.fromstring(response.json()["document"].encode())
-    return [(int(e.get("begin")), e.get("category")) for e in root if e.get("inception_internal_predicted") == "true"]
-
-
-def test_the_recommender_follows_the_lexicon_and_learns(project):
-    client, empty = client_for(project), LexiconTagger(Lexicon([]))
-    export(
-        write(project / "d.txt", "𐐀 vertrocken . de Gans ging tseijl van Siam . gestrandt"), "xmi", project / "x", empty
-    )
-    assert suggested(client.post("/predict", json=request_for(project / "x"))) == [(3, "Leaving")]
-    write(project / "l.csv", LEXICON + "gestrandt,Sinking")
-    assert suggested(client.post("/predict", json=request_for(project / "x", range={"begin": 20, "end": 99}))) == [
-        (47, "Sinking")
-    ]
-    export(write(project / "gold.jsonl", annotations(60)), "xmi", project / "gold", empty)
-    documents = [{"xmi": path.read_text("utf-8")} for path in (project / "gold").glob("*.xmi")]
-    assert client.post("/train", json=request_for(project / "x") | {"documents": documents}).status_code == 204
-    deadline = time.monotonic() + 60
-    while (24, "Leaving") not in suggested(client.post("/predict", json=request_for(project / "x"))):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-    assert (24, "Leaving") not in suggested(client.post("/predict", json=request_for(project / "x", projectId=2)))
-    assert client.post("/predict", json={"document": 1}).status_code == 400
-
-
-@needs_data
-@needs("cassis")
-def test_inceptions_own_requests(project):
-    import cassis
-
-    write(project / "l.csv", "form,label\nworst,negative\nvan,Any")
-    client, requests = client_for(project), DATA / "formats/inception/recommender-requests"
-    request = json.loads((requests / "predict_sentence_sentiment.json").read_bytes())
-    cas = cassis.load_cas_from_xmi(
-        client.post("/predict", json=request).json()["document"], cassis.load_typesystem(request["typeSystem"])
-    )
-    first = next(found for found in cas.select("webanno.custom.Sentiment") if found.inception_internal_predicted)
-    sentence = cas.select("de.tudarmstadt.ukp.dkpro.core.api.segmentation.type.Sentence")[0]
-    assert (first.begin, first.end, first.value, first.value_score) == (sentence.begin, sentence.end, "negative", 1)
-    assert "'worst'" in first.value_score_explanation
-    assert (
-        client.post("/train", content=(requests / "training_sentence_sentiment.json").read_bytes()).status_code == 204
-    )
-    (real,) = (DATA / "globalise/unannotated").glob("*3867*")
-    answer = client.post("/predict", json=request_for(DATA / "globalise", f"unannotated/{real.name}"))
-    assert suggested(answer)
-    assert (
-        read_annotated(write(project / "back.xmi", answer.json()["document"]))[0].mentions
-        == read_annotated(real)[0].mentions
-    )
+def test_a_bar_leads_to_what_it_counts_and_wider_dates_are_drawn_apart(project):
+    write(project / "m.csv", "id,date\njournal,1660-1662\npage,1661\nletter,1661")
+    run("tag", "-l", project / "l.csv", "--metadata", project / "m.csv", "--run", project / "run")
+    client = client_for(project)
+    timeline = client.get("/explore/timeline?type=Uprising").text
+    assert "1661: 1 in" in timeline and "Somewhere in 1660–1662: 1 in" in timeline
+    (address,) = re.findall(r'<a href="(/explore\?[^"]*)"', timeline)
+    page = client.get(html.unescape(address)).text
+    assert "<h2>1 mention</h2>" in page and "1 mention in documents whose dates reach beyond" in page
+    assert client.get("/explore/mentions.csv").content.startswith(codecs.BOM_UTF8)
+    assert "voorval cluster" in client.get("/events").text and "withheld" in client.get("/events/1").text
 
 
 @pytest.fixture

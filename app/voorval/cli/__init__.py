@@ -3,12 +3,17 @@
 import errno
 import gc
 import os
+import re
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 import click
 
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, VoorvalWarning
 from voorval.workers.pool import collect_garbage_seldom
 
 _COMMANDS = {
@@ -27,6 +32,29 @@ _COMMANDS = {
 }
 
 
+def printable_lines(message: object) -> str:
+    """Text from a file must not steer the terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", str(message))
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    """The library's warnings are meant for users: each is shown once, without a place in the code."""
+    shown = set()
+    with warnings.catch_warnings(action="always", category=VoorvalWarning):
+        show_others = warnings.showwarning
+
+        def show(message: Any, category: type[Warning], *place: Any) -> None:
+            if category is not VoorvalWarning:
+                show_others(message, category, *place)
+            elif str(message) not in shown:
+                shown.add(str(message))
+                click.echo(printable_lines(message), err=True)
+
+        warnings.showwarning = show  # type: ignore[assignment]
+        yield
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -39,7 +67,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            result = super().invoke(ctx)
+            with _warnings_as_lines():
+                result = super().invoke(ctx)
             sys.stdout.flush()
             return result
         except (VoorvalError, OSError) as error:
@@ -48,7 +77,7 @@ class _Commands(click.Group):
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
                 if error.errno == errno.EPIPE:
                     ctx.exit(0)
-            click.echo(f"Error: {error}", err=True)
+            click.echo(f"Error: {printable_lines(error)}", err=True)
             ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("Stopped.", err=True)

@@ -69,14 +69,19 @@ def evaluate(
     from voorval.annotations import read_annotated
     from voorval.evaluate import Protocol, error_tables, evaluate
     from voorval.evaluate.errors import changes
-    from voorval.lexicon import Lexicon
-    from voorval.tagger import LexiconTagger
+    from voorval.files.outputs import OutputFolder
+    from voorval.files.tables import SUFFIXES, write_table
+    from voorval.lexicon import Lexicon, Ontology
 
     notices, rules = Notices(), Protocol.named(protocol) if protocol else None
     layer = layer or (rules.layer if rules else "passage" if folds else recipe.layer())
     if layer == "passage":
-        _evaluate_passages(inputs, recipe, folds, level, as_json, replace(reading, layers=layers))
+        if errors or compare or output or protocol or "document" in by:
+            raise click.UsageError("--errors, --compare, --protocol, --by document and -o are not for passages.")
+        _evaluate_passages(inputs, recipe, folds, level, as_json, replace(reading, layers=layers), annotator)
         return
+    if output and Path(output).suffix.lower() in SUFFIXES:
+        raise click.UsageError(f"-o is a folder here, for several tables. Leave {Path(output).suffix} out.")
     if folds:
         raise click.UsageError("--folds is for passages. `voorval train` cross-validates the other tasks.")
     tagger = recipe.build(options.load_lexicon(recipe.lexicons, recipe.ontology))
@@ -85,13 +90,19 @@ def evaluate(
     notices.require_documents(len(gold))
     gold = rules.scored(gold) if rules else gold
     evaluation = evaluate(gold, tagger, layer=layer, level=level)
-    other = evaluate(gold, LexiconTagger(Lexicon.load(*compare)), layer=layer, level=level) if compare else None
+    other = None
+    if compare:
+        # The other lexicon may lack some of the new types.
+        compared = Lexicon.load(*compare, ontology=recipe.ontology)
+        compared = Lexicon(compared.entries, Ontology([*tagger.ontology, *compared.ontology]))
+        other = evaluate(gold, replace(recipe, models=()).build(compared), layer=layer, level=level)
     tables = error_tables(evaluation) if errors or output else {}
     if other:
         tables["changes"] = changes(evaluation, other)
-    for name, table in tables.items() if output else ():
-        check_output(path := str(Path(output or "", f"{name}.csv")))
-        emit([table], path)
+    if output:
+        with OutputFolder(output).writing(replace_all=True) as folder:
+            for name, table in tables.items():
+                write_table([table], folder / f"{name}.csv", ".csv")
     if as_json:
         scores = evaluation.to_dict()
         if rules:
@@ -113,7 +124,8 @@ def evaluate(
         if errors:
             for name, title in _TITLES.items():
                 heading(title)
-                print_rows(tables[name].columns, tables[name].head(15).rows())
+                table = tables[name].filter(tables[name]["wrong"] > 0) if name == "entries" else tables[name]
+                print_rows(table.columns, table.head(15).rows())
             heading("Errors by kind")
             kinds, examples = (
                 Counter(tables["errors"]["kind"]),
@@ -132,13 +144,19 @@ def evaluate(
 
 
 def _evaluate_passages(
-    inputs: tuple[str, ...], recipe: "Recipe", folds: int | None, level: int | None, as_json: bool, reading: "Reading"
+    inputs: tuple[str, ...],
+    recipe: "Recipe",
+    folds: int | None,
+    level: int | None,
+    as_json: bool,
+    reading: "Reading",
+    annotator: str | None,
 ) -> None:
     from voorval.events.classify import evaluate_passages
     from voorval.learn.labelled import read_labelled
 
     notices = Notices()
-    passages = read_labelled(inputs, reading, notices)
+    passages = read_labelled(inputs, reading, notices, annotator)
     notices.require_documents(len(passages))
     scores = evaluate_passages(passages, recipe, folds=folds, level=level, progress=True)
     if as_json:
@@ -187,7 +205,7 @@ def agree(
     from voorval.evaluate import agree
     from voorval.lexicon import Ontology
 
-    check_output(output, inputs)
+    check_output(output)
     notices, reading = Notices(), replace(reading, layers=replace(layers, unnamed=layer))
     found = agree(
         inputs, reading=reading, ontology=Ontology.load(ontology), layer=layer, level=level, on_notice=notices
@@ -196,7 +214,7 @@ def agree(
         click.echo(note, err=True)
     scores = found.to_dict()
     if output:
-        emit([found.disagreements()], output)
+        emit([found.disagreements()], output, for_people=["decision"])
     if as_json:
         click.echo(json.dumps(scores, indent=2))
     else:

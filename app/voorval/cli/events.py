@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from voorval.cli import options
-from voorval.cli.output import Notices, check_output, counted, emit
-from voorval.cli.search import open_run, run_folder
+from voorval.cli.output import Notices, check_output, emit
+from voorval.cli.search import run_folder
+from voorval.errors import counted, warn
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,14 +32,17 @@ class Given(NamedTuple):
 def _given(recipe: "Recipe", unit: str | None, around: int, metadata: "Metadata | None", reading: "Reading") -> Given:
     from voorval.events.passages import Collection
 
-    parameters, notices = click.get_current_context().params, Notices()
-    check_output(parameters["output"], parameters["inputs"])
+    context = click.get_current_context()
+    parameters, notices = context.params, Notices()
+    check_output(parameters["output"])
     tagging, classifiers = recipe.split()
     collection = Collection(
         parameters["inputs"], unit or "document", around, None, tuple(recipe.types), metadata, reading, notices, True
     )
     if not collection.run():
         collection = replace(collection, tagger=tagging.build(options.load_lexicon(recipe.lexicons, recipe.ontology)))
+    elif tagging.variants or tagging.models or (recipe.lexicons and context.info_name != "sample"):
+        warn("A run has its own mentions, so -l, --variants and models of mentions do nothing here.")
     return Given(collection, recipe, classifiers, notices)
 
 
@@ -171,12 +175,15 @@ def cluster(
       voorval cluster run -t Sinking -o reports.csv --events wrecks.xlsx
     """
     from voorval.events.cluster import cluster
+    from voorval.events.store import events_folder
     from voorval.spelling.variants import Rules
 
-    check_output(events, inputs)
+    check_output(events)
+    if events and output and Path(events).resolve() == Path(output).resolve():
+        raise click.UsageError("-o and --events name the same file.")
     unit = click.get_current_context().params["unit"] or ("mention" if given.recipe.types else "document")
     collection, run = replace(given.collection, unit=unit), given.collection.run()
-    kept = state or (Path(run.folder.path, "events") if run else None)
+    kept = state or (events_folder(run) if run else None)
     found = cluster(collection, kept, threshold=likeness, encoder=encoder, rules=Rules.load(given.recipe.language))
     place = [] if unit == "document" and not run else ["page", "start", "end"]
     if output or not run:
@@ -211,6 +218,8 @@ def graph(
       voorval graph run -o events.ttl
     """
     from voorval.events.graph import write_graph
+    from voorval.runs import Run
 
-    write_graph(open_run(folder, metadata), output, base=base, link=link, types=types, progress=True)
+    check_output(output, table=False)
+    write_graph(Run(folder, metadata), output, base=base, link=link, types=types, progress=True)
     click.echo(f"Wrote {output}.", err=True)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from voorval.cli import options
-from voorval.cli.output import Notices, check_output, counted
+from voorval.cli.output import Notices, check_output
+from voorval.errors import counted
 
 if TYPE_CHECKING:
     from voorval.formats.options import Layers, Reading
@@ -54,6 +55,7 @@ def train(inputs: tuple[str, ...], output: str, reading: "Reading", **training: 
     """
     from voorval.expand import Training, train_vectors
 
+    check_output(output, table=False)
     notices = Notices()
     count = train_vectors(inputs, output, Training(**training), reading=reading, on_notice=notices, progress=True)
     click.echo(f"Wrote the vectors of {counted(count, 'word')} to {output}.", err=True)
@@ -97,7 +99,7 @@ def suggest(
     from voorval.spelling.variants import Rules
     from voorval.vectors import Vectors
 
-    check_output(output, corpus)
+    check_output(output, table=False)
     notices, lexicon, rules = Notices(), options.load_lexicon(lexicons, ontology), Rules.load(language)
     loaded = Vectors.load(vectors, progress=True) if vectors else None
     chosen = Wanted(by_mentions=sort == "mentions", **wanted)
@@ -141,7 +143,7 @@ def mine(
     from voorval.annotations import read_annotated
     from voorval.expand import mine
 
-    check_output(output, inputs)
+    check_output(output, table=False)
     notices = Notices()
     gold = read_annotated(inputs, replace(reading, layers=layers), annotator=annotator, on_notice=notices)
     notices.require_documents(len(gold))

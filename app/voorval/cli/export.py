@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from voorval.cli import options
-from voorval.cli.output import Notices, counted
+from voorval.cli.output import Notices, plain
+from voorval.errors import counted
 
 if TYPE_CHECKING:
     from voorval.formats.options import Layers, Reading
@@ -59,10 +60,14 @@ def export(
     done = export(inputs, target, output, tagger, reading=reading, options=chosen, on_notice=notices, progress=True)
     if done.empty:
         click.echo(f"Left out {counted(done.empty, 'empty document')}.", err=True)
-    notices.require_documents(done.documents)
+    if done.kept:
+        examples = ", ".join(done.kept[:3]) + (", ..." if len(done.kept) > 3 else "")
+        click.echo(f"Kept {counted(len(done.kept), 'file')} that someone has changed ({plain(examples)}).", err=True)
+    notices.require_documents(done.documents + len(done.kept))
     click.echo(
         f"Added {counted(done.mentions, 'mention')} to {counted(done.documents, 'document')} in {output}.", err=True
     )
     if done.dropped:
-        click.echo(f"Dropped {counted(done.dropped, 'mention')}: {target} holds one layer, without overlaps.", err=True)
+        limit = "allows no seg there" if target == "tei" else "holds one layer, without overlaps"
+        click.echo(f"Dropped {counted(done.dropped, 'mention')}: {target} {limit}.", err=True)
     notices.finish()

@@ -5,7 +5,8 @@ from collections import Counter
 import click
 
 from voorval.cli import options
-from voorval.cli.output import check_output, counted, emit, plain, print_rows
+from voorval.cli.output import check_output, emit, plain, print_rows
+from voorval.errors import counted
 
 _files = click.argument("files", nargs=-1, type=options.FILE, metavar="[LEXICON]...")
 
@@ -60,13 +61,12 @@ def show(
     """
     check_output(output)
     whole = options.load_lexicon(files + lexicons, ontology)
-    entries = list((whole.select(types) if types else whole).distinct().values())
+    chosen = whole.select(types) if types else whole
+    entries = list(chosen.distinct().values())
     if output:
-        import polars as pl
-
-        rows = [(entry.form, entry.relation, entry.label, "; ".join(entry.exclusions)) for entry in entries]
-        schema = dict.fromkeys(("form", "relation", "label", "except"), pl.String)
-        emit([pl.DataFrame(rows, schema, orient="row")], output)
+        table = chosen.table()
+        # It is a lexicon, which people go on to edit.
+        emit([table], output, for_people=table.columns)
     elif types:
         selected = whole.ontology.select(types)
         for event_type in (t for _, t in whole.ontology.tree() if t.name in selected):

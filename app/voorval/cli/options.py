@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from voorval.errors import did_you_mean
+from voorval.errors import warn
 from voorval.files import StrPath
 from voorval.workers.pool import Pool
 
@@ -133,15 +133,13 @@ layers = bundle(
 
 
 def load_lexicon(lexicons: Sequence[StrPath], ontology: StrPath | None) -> "Lexicon":
-    """Load a lexicon, and warn of labels that look like a misspelt type."""
+    """Load a lexicon, and warn of what looks like a slip."""
     from voorval.lexicon import Lexicon, Ontology
+    from voorval.lexicon.check import likely_slips
 
     lexicon = Lexicon.load(*lexicons, ontology=ontology)
-    known = [event_type.name for event_type in Ontology.load(ontology)]
-    for label in sorted({entry.label for entry in lexicon.entries}.difference(known))[:100]:
-        if hint := did_you_mean(label, known):
-            entry = next(entry for entry in lexicon.entries if entry.label == label)
-            click.echo(f"{entry.file}, row {entry.row}: '{label}' is used as a new event type.{hint}", err=True)
+    for slip in likely_slips(lexicon, Ontology.load(ontology)):
+        warn(slip)
     return lexicon
 
 
@@ -205,9 +203,12 @@ pool = bundle(
 
 
 def _metadata(metadata_files: tuple[str, ...]) -> object:
+    if not metadata_files:
+        return None
     from voorval.corpus.metadata import Metadata
+    from voorval.spelling.variants import Rules
 
-    return Metadata.load(metadata_files) if metadata_files else None
+    return Metadata.load(metadata_files, Rules.load(click.get_current_context().params.get("language", "none")).months)
 
 
 metadata = bundle(
@@ -227,6 +228,6 @@ def files_named() -> list[str]:
     """Every input that the running command was given, for refusing to write over one."""
     named: list[str] = []
     for key, value in click.get_current_context().params.items():
-        if key != "output":
+        if key not in ("output", "events"):
             named += [item for item in (value if isinstance(value, tuple) else [value]) if isinstance(item, str)]
     return named

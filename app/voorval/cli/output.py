@@ -4,15 +4,17 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from voorval.cli.options import files_named
-from voorval.errors import VoorvalError
-from voorval.files.atomic import refuse_to_overwrite
+from voorval.errors import VoorvalError, counted
+from voorval.files.outputs import refuse_an_input
+from voorval.files.receipts import is_store
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,16 +23,15 @@ if TYPE_CHECKING:
 
 # Text from a file must not steer the terminal.
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_EXAMPLES = 3
+_FOLDERS_OF_A_RUN = ("mentions", "documents", "texts", "index", "pending", "events")
+_FILES_OF_A_RUN = ("catalogue-", "metadata")
 
 
 def plain(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}"
     return "" if value is None else _UNPRINTABLE.sub(" ", str(value))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def print_rows(header: Sequence[str], rows: Sequence[Sequence[object]], err: bool = False) -> None:
@@ -58,30 +59,35 @@ def print_concordance(frames: Iterable["pl.DataFrame"]) -> None:
                 click.secho(f"{'':24}  {plain(detail)}", dim=True)
 
 
-def check_output(output: str | None, inputs: Iterable[str] = (), run: str | None = None) -> None:
+def check_output(output: str | None, table: bool = True) -> None:
     """Refuse a bad output name before the work starts."""
-    if output:
-        from voorval.corpus.inputs import holds_documents
-        from voorval.files.tables import table_suffix
-
-        table_suffix(output)
-        refuse_to_overwrite(output, files_named())
-        target = Path(output).resolve()
-        if (
-            run
-            and target.is_relative_to(Path(run).resolve())
-            and (target.exists() or target.parent != Path(run).resolve())
-        ):
+    if not output:
+        return
+    refuse_an_input(output, files_named())
+    target = Path(output).resolve()
+    for folder in (target.parent, target.parent.parent):
+        is_its_own = folder != target.parent and target.parent.name in _FOLDERS_OF_A_RUN
+        if (is_its_own or target.name.startswith(_FILES_OF_A_RUN)) and is_store(folder, ["manifest.json"]):
             raise VoorvalError(f"{output} would change the run. Write it somewhere else.")
-        if any(target.is_relative_to(Path(p).resolve()) for p in inputs) and holds_documents(output):
+    if target.exists():
+        from voorval.corpus.inputs import is_input_in
+
+        if is_input_in(output, files_named()):
             raise VoorvalError(f"{output} is also an input. Choose another name for the output.")
+    if table:
+        from voorval.files.results import check_table_output
+
+        check_table_output(output)
 
 
-def emit(frames: Iterable["pl.DataFrame"], output: str | None, concordance: bool = False) -> None:
-    from voorval.files.tables import write_lines, write_table
+def emit(
+    frames: Iterable["pl.DataFrame"], output: str | None, concordance: bool = False, for_people: Collection[str] = ()
+) -> None:
+    from voorval.files.results import save_table
+    from voorval.files.tables import write_lines
 
     if output:
-        write_table(frames, output)
+        save_table(frames, output, for_people=for_people)
     elif not sys.stdout.isatty():
         write_lines(frames, sys.stdout.buffer, ".tsv")
     elif concordance:
@@ -96,17 +102,21 @@ class Notices:
 
     def __init__(self) -> None:
         self.failed = 0
-        self._strays = 0
-        self._examples: list[str] = []
+        self._skipped: Counter[bool] = Counter()
+        self._examples: dict[bool, list[str]] = {False: [], True: []}
+        """Both by whether the files are voorval's own."""
 
     def __call__(self, notice: "Notice") -> None:
+        from voorval.corpus.sources import EMPTY_FOLDER, OWN_OUTPUT
+
         if notice.failed:
             self.failed += 1
             click.echo(f"{chr(13) * sys.stderr.isatty()}Failed: {plain(notice)}", err=True)
-        else:
-            self._strays += 1
-            if len(self._examples) < 3:
-                self._examples.append(plain(os.path.basename(notice.place)))
+        elif notice.cause != EMPTY_FOLDER:
+            is_ours = notice.cause == OWN_OUTPUT
+            self._skipped[is_ours] += 1
+            if self._skipped[is_ours] <= _EXAMPLES:
+                self._examples[is_ours].append(plain(os.path.basename(notice.place)))
 
     def require_documents(self, documents: int) -> None:
         if not documents:
@@ -121,6 +131,7 @@ class Notices:
             raise click.exceptions.Exit(1)
 
     def _report_strays(self) -> None:
-        if self._strays:
-            examples = ", ".join(self._examples + ["..."] * (self._strays > 3))
-            click.echo(f"Skipped {counted(self._strays, 'stray file')} ({examples}).", err=True)
+        for is_ours, count in sorted(self._skipped.items()):
+            what = f"{counted(count, 'result')} of voorval's own" if is_ours else counted(count, "stray file")
+            more = ", ..." if count > _EXAMPLES else ""
+            click.echo(f"Skipped {what} ({', '.join(self._examples[is_ours])}{more}).", err=True)

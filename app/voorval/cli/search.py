@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING
 import click
 
 from voorval.cli import options
-from voorval.cli.output import check_output, counted, emit
+from voorval.cli.output import check_output, emit
+from voorval.errors import counted, warn
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from voorval.corpus.metadata import Metadata
     from voorval.runs import Query, Run
 
@@ -29,6 +32,7 @@ def _query(
     near_types: tuple[str, ...],
     within: int,
     arguments: tuple[str, ...],
+    overlap: bool,
 ) -> object:
     from voorval.runs.search import Query, conditions, roles
 
@@ -45,6 +49,7 @@ def _query(
         near_types,
         within,
         roles(arguments),
+        overlap,
     )
 
 
@@ -57,6 +62,7 @@ query = options.bundle(
     click.option("--layer", type=click.Choice(["event", "entity", "argument"]), default="event", show_default=True),
     click.option("--from", "start", metavar="DATE", help="Only documents of this year or day, or later."),
     click.option("--to", "end", metavar="DATE", help="Only documents of this year or day, or earlier."),
+    click.option("--overlap", is_flag=True, help="Also documents whose dates lie only partly in that period."),
     click.option(
         "--document", "documents", multiple=True, metavar="NAME", help="Only this document or folder; * is any text."
     ),
@@ -77,17 +83,6 @@ query = options.bundle(
     ),
 )
 run_folder = click.argument("folder", type=click.Path(), metavar="RUN")
-
-
-def open_run(folder: str, metadata: "Metadata | None" = None) -> "Run":
-    from voorval.runs import Run
-
-    run = Run(folder, metadata)
-    if not run.manifest["complete"]:
-        click.echo(
-            f"{folder} is not finished, so these results are partial. Run its `voorval tag` command again.", err=True
-        )
-    return run
 
 
 @click.command()
@@ -134,18 +129,17 @@ def search(
     Example:
       voorval search run -t Sinking --near-type Voyage --from 1650 -o wrecks.xlsx
     """
-    from voorval.runs import Hits, Query, count
+    from voorval.runs import Hits, Run, count
+    from voorval.runs.search import warn_of_caveats
 
-    check_output(output, run=folder)
-    run = open_run(folder, metadata)
+    check_output(output)
+    if only_count and output:
+        raise click.UsageError("--count prints one number, so it goes without -o.")
+    run = Run(folder, metadata)
     if events or place or participant:
-        from voorval.events.store import Events
-
-        if query != Query(query.types, start=query.start, end=query.end, arguments=[]) or sample:
-            raise click.UsageError("Events are found by --type, --from, --to, --place and --participant only.")
-        found = Events(Path(folder, "events")).search(
-            run.ontology, query.types, query.start, query.end, place, participant, sort
-        )
+        if sample or link or metadata or sort not in ("input", "date"):
+            raise click.UsageError("Events go without --sample, --link and --metadata, and sort by date only.")
+        found = _search_events(run, query, place, participant, sort)
         if only_count:
             click.echo(found.height)
         else:
@@ -156,10 +150,26 @@ def search(
         return
     if limit is None and not output and not sample and sys.stdout.isatty():
         limit = _ON_A_TERMINAL
+    warn_of_caveats(run, query)
     hits = Hits(run, query, sort, sample, seed)
     emit(hits.rows(limit=limit, link=link), output, concordance=True)
     shown = min(number for number in (hits.total, sample, limit) if number is not None)
     click.echo(f"{shown:,} of " * (shown < hits.total) + counted(hits.total, "mention"), err=True)
+
+
+def _search_events(run: "Run", query: "Query", place: str | None, participant: str | None, sort: str) -> "pl.DataFrame":
+    from voorval.events.store import EventQuery, Events
+    from voorval.runs import Query
+    from voorval.runs.search import warn_of_caveats
+
+    if query != Query(query.types, start=query.start, end=query.end, arguments=[], overlap=query.overlap):
+        raise click.UsageError("Events are found by --type, --from, --to, --place and --participant only.")
+    warn_of_caveats(run, Query(query.types))
+    events = Events.of_run(run)
+    asked = EventQuery(query.types, query.start, query.end, place, participant, query.overlap)
+    if note := events.unplaced_note(run.ontology, asked):
+        warn(note)
+    return events.search(run.ontology, asked, sort)
 
 
 @click.command()
@@ -191,17 +201,18 @@ def stats(
       voorval stats run -t Uprising --by year -o uprising.png
     """
     from voorval import runs
-    from voorval.runs.stats import Counts
+    from voorval.runs.stats import Counts, counted_by
 
-    picture = Path(output or "").suffix.lower()[1:] in ("png", "svg")
-    check_output(None if picture else output, run=folder)
-    run = open_run(folder, metadata)
+    is_chart = Path(output or "").suffix.lower() in (".png", ".svg")
+    check_output(output, table=not is_chart)
+    if cooccurrence and (by or years > 1):
+        raise click.UsageError("--cooccurrence counts pairs of types, so it goes without --by and --years.")
+    run = runs.Run(folder, metadata)
     names = [name for names in by for name in names.split(",")] or ["type"]
-    counts = runs.cooccurrence(run, query) if cooccurrence else Counts(run, query, names, years)
-    if output and picture:
-        from voorval.files.atomic import write_file
-        from voorval.runs.charts import chart
+    counts = runs.cooccurrence(run, query) if cooccurrence else counted_by(run, query, names, years)
+    if output and is_chart:
+        from voorval.runs.charts import save_chart
 
-        write_file(output, chart(counts, query.title, output[-3:].lower()))
+        save_chart(counts, query.title, output)
     else:
         emit([counts.table() if isinstance(counts, Counts) else counts], output)

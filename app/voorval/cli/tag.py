@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 import click
 
 from voorval.cli import options
-from voorval.cli.output import Notices, check_output, counted, emit, print_rows
+from voorval.cli.output import Notices, check_output, emit, plain, print_rows
+from voorval.errors import counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from voorval.corpus import Reading
     from voorval.corpus.metadata import Metadata
     from voorval.corpus.tagging import Summary
+    from voorval.runs.share import RunSummary
     from voorval.tagger import Tagger
     from voorval.workers.pool import Pool
 
@@ -30,15 +32,16 @@ def _shard(context: click.Context, option: click.Parameter, value: str | None) -
 
 
 @click.command()
-@options.inputs
+@click.argument("inputs", nargs=-1, metavar="INPUT...")
 @options.pool
 @options.tagger
 @options.table_output
 @click.option(
-    "--run", "folder", type=click.Path(file_okay=False), metavar="DIR", help="Make, resume or update a run to search."
+    "--run", "folder", type=click.Path(file_okay=False), metavar="DIR", help="Make, add to or update a run to search."
 )
 @click.option("--shard", callback=_shard, metavar="I/N", help="Do the I-th of N shares of a run.")
 @click.option("--restart", is_flag=True, help="Discard what the run has.")
+@click.option("--forget", multiple=True, metavar="INPUT", help="Take this input out of the run; repeatable.")
 @options.metadata
 @click.option("--context", type=click.IntRange(0, 2000), default=0, metavar="N", help="Add N characters each side.")
 @click.option("--boxes", is_flag=True, help="Add each mention's box on the scan.")
@@ -51,6 +54,7 @@ def tag(
     folder: str | None,
     shard: tuple[int, int] | None,
     restart: bool,
+    forget: tuple[str, ...],
     metadata: "Metadata | None",
     context: int,
     boxes: bool,
@@ -69,10 +73,12 @@ def tag(
         raise click.UsageError(
             "A run keeps its own mentions and context. Export them with `voorval search RUN -o FILE`."
         )
-    if not folder and (shard or restart):
-        raise click.UsageError("--shard and --restart need --run.")
+    if not folder and (shard or restart or forget):
+        raise click.UsageError("--shard, --restart and --forget need --run.")
+    if not folder and not inputs:
+        raise click.UsageError("Missing argument 'INPUT...'.")
     started, notices = time.monotonic(), Notices()
-    check_output(output, inputs)
+    check_output(output)
     on_terminal = not output and not folder and sys.stdout.isatty()
     job = Job(tagger, replace(reading, boxes=boxes), context or 120 * on_terminal)
     if folder:
@@ -85,20 +91,14 @@ def tag(
             shard=shard or (1, 1),
             metadata=metadata,
             restart=restart,
+            forget=forget,
             pool=pool,
             on_notice=notices,
             progress=True,
         )
-        notices.require_documents(done.documents + done.kept + done.elsewhere)
         _summarise(done, started)
-        others = {
-            "already done": done.kept,
-            "changed or gone, and dropped": done.removed,
-            "left to other jobs": done.elsewhere,
-        }
-        for what, number in others.items():
-            if number:
-                click.echo(f"{counted(number, 'document')} {what}.", err=True)
+        _summarise_run(done, len(inputs))
+        notices.require_documents(done.documents + done.kept + done.elsewhere + done.removed)
     else:
         summary, ignore = Summary(), [output] if output else []
 
@@ -129,6 +129,23 @@ def _summarise(summary: "Summary", started: float) -> None:
     print_rows([], [(count, label) for label, count in by_count], err=True)
     if summary.undescribed is not None:
         click.echo(f"{counted(summary.undescribed, 'document')} found no row in the metadata.", err=True)
+
+
+def _summarise_run(done: "RunSummary", inputs_named: int) -> None:
+    others = {
+        "already done": done.kept,
+        "changed or gone, and dropped": done.removed,
+        "left to other jobs": done.elsewhere,
+    }
+    lines = [f"{counted(number, 'document')} {what}." for what, number in others.items() if number]
+    for place, number in islice(done.out_of_reach.items(), 10):
+        lines.append(f"Kept {counted(number, 'document')} of {plain(place)}, which cannot be read just now.")
+    if done.inputs > inputs_named:
+        lines.append(f"The run has {counted(done.inputs, 'input')}. --forget takes one out.")
+    if done.lacking:
+        lines.append(f"The run is not complete: it lacks documents of {plain(done.lacking[0])}.")
+    for line in lines:
+        click.echo(line, err=True)
 
 
 @click.command()

@@ -76,20 +76,24 @@ def train(
     from voorval.learn import training
     from voorval.learn.labelled import passage_scores, read_labelled
     from voorval.learn.labellers import Materials
-    from voorval.learn.models import Model, earlier_scores, save_model
+    from voorval.learn.models import LAYERS, Model, earlier_scores, save_model
     from voorval.learn.passages import Inputs, Passages, load_encoder
     from voorval.spelling.variants import Rules
     from voorval.vectors import Vectors
 
     if folds == 1:
         raise click.BadParameter("give 2 or more, or 0 for none.", param_hint="--folds")
+    if task == "passages" and (vectors or protocol or epochs):
+        raise click.UsageError("--vectors, --protocol and --epochs are not for passages.")
+    if protocol and Protocol.named(protocol).layer != LAYERS[task]:
+        raise click.UsageError(f"--protocol {protocol} does not score {task}.")
     before, notices, lexicon = earlier_scores(output, task), Notices(), options.load_lexicon(lexicons, ontology)
     reading = replace(reading, layers=replace(layers, unnamed="entity" if task == "entities" else "event"))
     folds = folds if folds is not None else 0 if encoder and task != "passages" else 5
     scores: dict[str, Any] | None = None
     model: Model
     if task == "passages":
-        passages = read_labelled(inputs, reading, notices)
+        passages = read_labelled(inputs, reading, notices, annotator)
         notices.require_documents(len(passages))
         passages = [p._replace(labels=frozenset(lexicon.ontology[label].name for label in p.labels)) for p in passages]
         labels, loaded = [passage.labels for passage in passages], load_encoder(encoder)

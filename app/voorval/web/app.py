@@ -1,5 +1,6 @@
 """The application: its routes, and its server."""
 
+import logging
 import secrets
 import socket
 from collections.abc import Callable, Iterable
@@ -33,6 +34,11 @@ def _problem(request: Request, error: Exception) -> Response:
     if "text/html" in request.headers.get("accept", ""):
         return render(request, "problem.html", status, message=message)
     return PlainTextResponse(message, status)
+
+
+def _is_no_offer_to_upgrade(record: logging.LogRecord) -> bool:
+    """uvicorn would log each request of INCEpTION, with the advice to install what breaks it."""
+    return not str(record.msg).startswith(("Unsupported upgrade request", "No supported WebSocket library"))
 
 
 def create_app(site: Site, hosts: Iterable[str] = (), token: str | None = None) -> Starlette:
@@ -94,5 +100,8 @@ def serve(
     address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
     announce(f"Pages:       {address}/{f'?token={token}' if token else ''}")
     announce(f"Recommender: {address}/{token or ''}".rstrip("/"))
-    config = uvicorn.Config(create_app(site, [host, *hosts], token), log_level="warning", access_log=False)
+    app = create_app(site, [host, *hosts], token)
+    logging.getLogger("uvicorn.error").addFilter(_is_no_offer_to_upgrade)
+    # Java's client offers to upgrade to HTTP/2, at which httptools drops the request's body.
+    config = uvicorn.Config(app, http="h11", ws="none", log_level="warning", access_log=False)
     uvicorn.Server(config).run([listener])

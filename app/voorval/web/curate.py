@@ -1,7 +1,6 @@
 """Curate: decisions on suggestions, kept in the same sheet as `expand review` uses."""
 
 import os
-import threading
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -11,11 +10,10 @@ from starlette.responses import JSONResponse, Response
 
 from voorval.errors import VoorvalError
 from voorval.expand.apply import apply
-from voorval.expand.sheet import ACCEPT, REJECT, Suggestion, as_frame, decide, read_suggestions, write_suggestions
+from voorval.expand.sheet import ACCEPT, REJECT, Suggestion, as_frame, decide, read_suggestions, start_sheet, with_notes
 from voorval.web.site import PAGE_SIZE, Site, download, number_in, render, site_of
 
 _STATES = {"open": {""}, "accepted": {ACCEPT}, "rejected": {REJECT}, "all": {"", ACCEPT, REJECT}}
-_CREATING = threading.Lock()
 
 
 def _rows(site: Site) -> list[Suggestion]:
@@ -53,9 +51,7 @@ def page(request: Request) -> Response:
 
 def _save(site: Site, decided: list[Suggestion]) -> Response:
     """Answers with the rows as they were, which the page sends back to undo."""
-    with _CREATING:
-        if not os.path.exists(site.sheet):
-            write_suggestions([], site.sheet)
+    start_sheet(site.sheet)
     before = decide(site.sheet, decided, site.tagger().ontology, site.curator)
     return JSONResponse([dict(zip(row._fields, row[:4], strict=False)) for row in before])
 
@@ -93,4 +89,4 @@ def apply_decisions(request: Request) -> Response:
 
 def sheet_file(request: Request) -> Response:
     rows = _filtered(request, _rows(site_of(request)))
-    return download([as_frame([row.cells for row in rows])], "suggestions", request.path_params["suffix"])
+    return download([with_notes(rows)], "suggestions", request.path_params["suffix"])

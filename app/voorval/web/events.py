@@ -5,42 +5,49 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from voorval.events.store import Events, has_events
+from voorval.events.store import EventQuery, Events, OutdatedEventsError, events_folder, has_events
 from voorval.lexicon.links import page_link
 from voorval.web.marking import stretches
-from voorval.web.site import PAGE_SIZE, download, number_in, render, site_of
+from voorval.web.site import PAGE_SIZE, download, last_changes, number_in, render, site_of
 
 _MOST_REPORTS = 100
 _LONGEST_REPORT = 3000
 
 
 def _events(request: Request) -> Events:
-    return Events(site_of(request).run().folder.path / "events")
+    site = site_of(request)
+    run = site.run()
+    return site.of_run(("events", last_changes(events_folder(run))), lambda: Events.of_run(run))
+
+
+def _query(request: Request) -> EventQuery:
+    given = {name: value.strip() or None for name, value in request.query_params.items()}.get
+    types = [name] if (name := given("type")) else []
+    return EventQuery(types, given("from"), given("to"), given("place"), given("participant"), bool(given("overlap")))
 
 
 def _found(request: Request) -> pl.DataFrame:
-    given = {name: value.strip() or None for name, value in request.query_params.items()}.get
-    types = [name] if (name := given("type")) else []
     ontology = site_of(request).run().ontology
-    return _events(request).search(
-        ontology, types, given("from"), given("to"), given("place"), given("participant"), given("sort") or "reports"
-    )
+    return _events(request).search(ontology, _query(request), request.query_params.get("sort") or "reports")
 
 
 def listing(request: Request) -> Response:
     run, number = site_of(request).run(), number_in(request, "page", 1, 1)
-    if not has_events(run.folder.path):
-        return render(request, "events.html", rows=None)
-    found = _found(request)
-    rows = found.slice((number - 1) * PAGE_SIZE, PAGE_SIZE).to_dicts()
+    if not has_events(events_folder(run)):
+        return render(request, "events.html", rows=None, withheld=None)
+    try:
+        found = _found(request)
+    except OutdatedEventsError as error:
+        return render(request, "events.html", rows=None, withheld=error.command)
     return render(
         request,
         "events.html",
-        rows=rows,
+        rows=found.slice((number - 1) * PAGE_SIZE, PAGE_SIZE).to_dicts(),
         total=found.height,
         number=number,
         pages=-(-found.height // PAGE_SIZE),
         ontology=run.ontology,
+        caveat=_events(request).unplaced_note(run.ontology, _query(request)),
     )
 
 

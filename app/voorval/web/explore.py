@@ -3,14 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
 from starlette.requests import Request
 from starlette.responses import Response
 
 from voorval.runs import Hits, Query, Run
-from voorval.runs.search import ORDERS, conditions, matching, roles
+from voorval.runs.search import ORDERS, caveats, conditions, matching, roles
 from voorval.runs.stats import Counts
+from voorval.spelling.dates import parse_period
 from voorval.web.site import PAGE_SIZE, download, family, number_in, render, site_of
+
+_MOST_SPANS = 40
 
 
 def query_of(request: Request) -> Query:
@@ -34,6 +36,7 @@ def query_of(request: Request) -> Query:
         near_types=values("near-type"),
         within=number_in(request, "within", Query.within),
         arguments=roles(values("argument")),
+        overlap=bool(one("overlap")),
     )
 
 
@@ -57,6 +60,7 @@ def _tree(run: Run, query: Query) -> list[dict[str, Any]]:
 def page(request: Request) -> Response:
     site, query, number = site_of(request), query_of(request), number_in(request, "page", 1, 1)
     run, untyped, hits = site.run(), replace(query, types=()), _hits(request)
+    has_dates = bool(run.metadata and run.metadata.has_dates)
     tree = site.of_run(("tree", untyped), lambda: _tree(run, untyped))
     return render(
         request,
@@ -64,22 +68,36 @@ def page(request: Request) -> Response:
         run=run,
         query=query,
         tree=tree,
+        caveats=caveats(run, query),
         opened={name for label in query.types for name in run.ontology.lineage(label)},
         families={node["type"].name: node["family"] for node in tree},
         total=hits.total,
         rows=next(hits.rows((number - 1) * PAGE_SIZE, PAGE_SIZE, site.link)).to_dicts(),
         number=number,
         pages=-(-hits.total // PAGE_SIZE),
-        orders=[order for order in ORDERS if order != "date" or run.metadata],
+        orders=[order for order in ORDERS if order != "date" or has_dates],
+        has_dates=has_dates,
     )
 
 
 def timeline(request: Request) -> Response:
     """Fetched by the page, which need not wait for it."""
     site, query = site_of(request), query_of(request)
-    table = site.of_run(("timeline", query), lambda: Counts(site.run(), query, ["year"]).table())
-    undated = table.filter(pl.col("period").is_null())["count"].sum()
-    return render(request, "timeline.html", years=table.drop_nulls("period").to_dicts(), undated=undated)
+    return render(request, "timeline.html", **site.of_run(("timeline", query), lambda: _timeline(site.run(), query)))
+
+
+def _timeline(run: Run, query: Query) -> dict[str, Any]:
+    counts = Counts(run, query, ["year"])
+    spans = counts.unplaced().drop_nulls("first").top_k(_MOST_SPANS, by="words").sort("first", "last")
+    years = counts.table().drop_nulls("period")
+
+    def bounds(year: int) -> tuple[object, object]:
+        """A bar leads to just what it counts, also where the query has only a part of its year."""
+        is_first = query.start and parse_period(query.start)[0].year == year
+        is_last = query.end and parse_period(query.end)[1].year == year
+        return query.start if is_first else year, query.end if is_last else year
+
+    return {"bounds": bounds, "years": years.to_dicts(), "spans": spans.to_dicts(), "unplaced": counts.unplaced_note()}
 
 
 def mentions_file(request: Request) -> Response:

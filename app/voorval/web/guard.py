@@ -11,7 +11,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD = 32 << 20
-MAX_TRAINING = 256 << 20
+MAX_RECOMMENDING = 256 << 20
 _COOKIE = "voorval_token"
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"),
@@ -49,7 +49,7 @@ class Guard:
         _, first, *rest = scope["path"].split("/", 2) + [""] * (scope["path"][:1] != "/")
         if in_path := self._is_token(first):
             scope = {**scope, "path": "/" + "".join(rest)}
-        limit, received = MAX_TRAINING if scope["path"] == "/train" else MAX_UPLOAD, 0
+        limit, received = MAX_RECOMMENDING if scope["path"] in ("/predict", "/train") else MAX_UPLOAD, 0
         too_large = f"The upload is over {limit >> 20} MB. Use the voorval command for files of that size."
 
         async def limited() -> Message:

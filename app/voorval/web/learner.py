@@ -3,10 +3,10 @@
 import logging
 import threading
 from collections.abc import Hashable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
+from voorval.annotations.recommending import as_far_as_read
 from voorval.document import Annotated
-from voorval.document.segments import cut, segmented
 from voorval.errors import VoorvalError
 from voorval.learn.labellers import Materials
 from voorval.learn.models import Model
@@ -21,42 +21,41 @@ _LOG = logging.getLogger("voorval")
 
 
 class Learner:
-    """One training at a time. While it runs, only the newest request of each project waits."""
+    """A model for each annotator of each project, so that nobody is steered by another's work.
+
+    One is trained at a time. Meanwhile, only the newest request of each annotator waits.
+    """
 
     def __init__(self, site: Site) -> None:
-        self._site, self._thread, self._lock = site, ThreadPoolExecutor(1), threading.Lock()
+        self._site = site
+        self._thread = ThreadPoolExecutor(1)
+        self._lock = threading.Lock()
         self._waiting: dict[Hashable, tuple[list[Annotated], str]] = {}
         self._models: dict[Hashable, Model] = {}
 
-    def tagger(self, project: Hashable, base: Tagger) -> Tagger:
-        return Pipeline(base, [self._models[project]], keep_base=True) if project in self._models else base
+    def tagger(self, project: Hashable, user: str | None, base: Tagger) -> Tagger:
+        model = self._models.get((project, user)) or self._models.get((project, None))
+        return Pipeline(base, [model], keep_base=True) if model else base
 
-    def submit(self, project: Hashable, documents: list[Annotated], layer: str) -> None:
-        documents = [_as_far_as_annotated(annotated) for annotated in documents if annotated.mentions]
-        if sum(len(annotated.mentions) for annotated in documents) >= FEWEST_EXAMPLES:
-            with self._lock:
-                self._waiting[project] = (documents, layer)
-            self._thread.submit(self._train, project)
-
-    def _train(self, project: Hashable) -> None:
+    def submit(self, project: Hashable, user: str | None, documents: list[Annotated], layer: str) -> Future[None]:
         with self._lock:
-            work = self._waiting.pop(project, None)
+            self._waiting[project, user] = (documents, layer)
+        return self._thread.submit(self._train, (project, user))
+
+    def _train(self, owner: Hashable) -> None:
+        with self._lock:
+            work = self._waiting.pop(owner, None)
         try:
             if work:
-                recipe = self._site.recipe
-                self._models[project] = fit(
-                    "triggers" if work[1] == "event" else "entities",
-                    work[0],
-                    Materials(recipe.lexicon(), Rules.load(recipe.language)),
-                )
+                self._fit(owner, *work)
         except VoorvalError as error:
             _LOG.warning("The recommender could not learn: %s", error)
         except Exception:
             _LOG.exception("The recommender could not learn.")
 
-
-def _as_far_as_annotated(annotated: Annotated) -> Annotated:
-    """What lies after the last annotation is likely unread, and would teach that it holds no events."""
-    last = max(mention.end for mention in annotated.mentions)
-    end = next((end for _, end in segmented(annotated).sentences if end >= last), last)
-    return cut(annotated, 0, end, annotated.document.id)
+    def _fit(self, owner: Hashable, documents: list[Annotated], layer: str) -> None:
+        read = [part for annotated in documents if (part := as_far_as_read(annotated, self._site.tagger()))]
+        if sum(len(annotated.mentions) for annotated in read) >= FEWEST_EXAMPLES:
+            recipe = self._site.recipe
+            materials = Materials(recipe.lexicon(), Rules.load(recipe.language))
+            self._models[owner] = fit("triggers" if layer == "event" else "entities", read, materials)

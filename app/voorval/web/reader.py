@@ -50,7 +50,6 @@ def page(request: Request) -> Response:
     before, after = _neighbours(run, document)
     earlier = start - 1 if first else starts[index] - 1 if index else None
     later = row["start"] + (window + 1) * _LONGEST_PAGE if last < len(whole) else next(iter(starts[index + 1 :]), None)
-    entry = run.documents().filter(doc=number_of(document)).select("entry").head(1).collect()["entry"]
     return render(
         request,
         "read.html",
@@ -58,7 +57,7 @@ def page(request: Request) -> Response:
         page=row["page"],
         link=page_link(row["page"], site.link),
         stretches=stretches(text, start, mentions.sort("part", "row").collect().iter_rows(named=True), run.ontology),
-        facts=run.metadata.facts(entry).row(0, named=True) if run.metadata else {},
+        facts=run.documents().filter(doc=number_of(document)).collect().row(0, named=True),
         earlier=_address(document, earlier) if earlier is not None else before and _address(before),
         later=_address(document, later) if later is not None else after and _address(after),
         ontology=site.tagger().ontology,

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 from starlette.concurrency import run_in_threadpool
@@ -10,9 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from voorval.annotations.recommending import Recommendation, recommend
-from voorval.formats.options import Layers
-from voorval.formats.xmi import Cas
+from voorval.annotations.recommending import Recommendation, opened_by_user, recommend
 from voorval.web.learner import Learner
 from voorval.web.site import site_of
 
@@ -40,14 +37,21 @@ def _project(metadata: Any) -> tuple[str, ...]:
     return tuple(str(metadata.get(name)) for name in ("projectId", "layer", "feature"))
 
 
+def _user(document: Any) -> str | None:
+    return None if document.get("userId") is None else str(document["userId"])
+
+
 async def predict(request: Request) -> Response:
     with _well_formed():
         body = await request.json()
-        xmi, types, asked = body["document"]["xmi"].encode(), body["typeSystem"].encode(), _asked(body["metadata"])
+        xmi = body["document"]["xmi"].encode()
+        types = body["typeSystem"].encode()
+        asked = _asked(body["metadata"])
+        user = _user(body["document"])
     learner: Learner = request.app.state.learner
 
     def answer() -> bytes:
-        return recommend(xmi, types, asked, learner.tagger(_project(body["metadata"]), site_of(request).tagger()))
+        return recommend(xmi, types, asked, learner.tagger(_project(body["metadata"]), user, site_of(request).tagger()))
 
     return JSONResponse({"document": (await run_in_threadpool(answer)).decode()})
 
@@ -55,14 +59,11 @@ async def predict(request: Request) -> Response:
 async def train(request: Request) -> Response:
     with _well_formed():
         body = await request.json()
-        files, asked = [document["xmi"].encode() for document in body["documents"]], _asked(body["metadata"])
-    layers: Layers = asked.layers()
-
-    def read() -> list[Any]:
-        found = [Cas(xmi).annotated(str(number), layers) for number, xmi in enumerate(files)]
-        return [replace(annotated, mentions=tuple(annotated.layer(asked.kind))) for annotated in found]
-
+        files = [(_user(document), document["xmi"].encode()) for document in body["documents"]]
+        asked = _asked(body["metadata"])
     # A label on a whole sentence says nothing about which of its words are a trigger.
     if asked.anchoring != "sentences":
-        request.app.state.learner.submit(_project(body["metadata"]), await run_in_threadpool(read), asked.kind)
+        learner: Learner = request.app.state.learner
+        for user, documents in (await run_in_threadpool(opened_by_user, files, asked)).items():
+            learner.submit(_project(body["metadata"]), user, documents, asked.kind)
     return Response(status_code=204)

@@ -52,7 +52,7 @@ class Recent:
         return value
 
 
-def _changed(*paths: StrPath | None) -> tuple[object, ...]:
+def last_changes(*paths: StrPath | None) -> tuple[object, ...]:
     return tuple(os.stat(path).st_mtime_ns if path and os.path.exists(path) else None for path in paths)
 
 
@@ -68,12 +68,14 @@ class Site:
         self._taggers, self._runs, self.results, self.uploads = Recent(1), Recent(1), Recent(64), Recent(20)
 
     def tagger(self) -> Tagger:
-        return self._taggers.get(_changed(*self.recipe.lexicons, self.recipe.ontology), self.recipe.build)
+        return self._taggers.get(last_changes(*self.recipe.lexicons, self.recipe.ontology), self.recipe.build)
 
     def run(self) -> Run:
         if not (folder := self.run_folder):
             raise HTTPException(404, "no run")
-        return self._runs.get(_changed(Path(folder, "manifest.json"), Path(folder, "mentions")), lambda: Run(folder))
+        run = self._runs.get(last_changes(Path(folder, "manifest.json"), Path(folder, "mentions")), lambda: Run(folder))
+        run.check()
+        return run
 
     def of_run(self, key: object, make: Callable[[], T]) -> T:
         return self.results.get((self.run(), repr(key)), make)
@@ -113,5 +115,6 @@ def download(frames: Iterable[pl.DataFrame], name: str, suffix: str) -> Response
     if f".{suffix}" not in SUFFIXES:
         raise HTTPException(404, "There is no such format.")
     folder = tempfile.TemporaryDirectory()
-    write_table(frames, path := Path(folder.name, f"{name}.{suffix}"))
+    path = Path(folder.name, f"{name}.{suffix}")
+    write_table(frames, path, path.suffix, bom=True)
     return FileResponse(path, filename=path.name, background=BackgroundTask(folder.cleanup))

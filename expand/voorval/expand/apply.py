@@ -2,19 +2,23 @@
 
 import os
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import polars as pl
 
 from voorval.errors import VoorvalError
 from voorval.expand.history import history_path, record
-from voorval.expand.sheet import ACCEPT, Suggestion, read_suggestions
+from voorval.expand.sheet import REJECT, Suggestion, read_suggestions
 from voorval.files import StrPath
-from voorval.files.editing import Editor, editing
+from voorval.files.editing import Editor, FormulaInTheWayError, RowKey, editing
+from voorval.files.outputs import create_file, free_name
+from voorval.files.results import save_table
 from voorval.files.sheets import loose
-from voorval.files.tables import write_table
+from voorval.files.tables import empty_table
 from voorval.lexicon import Ontology
-from voorval.lexicon.entries import COLUMNS, REQUIRED, Row, parse_relation, split_forms
+from voorval.lexicon.entries import COLUMNS, REQUIRED, NewTypes, Row, parse_relation, split_forms
+from voorval.lexicon.ontology import type_key
 from voorval.spelling import normalise
 
 
@@ -34,36 +38,63 @@ def apply(
         raise VoorvalError(f"{lexicon} is the sheet of suggestions. Name the lexicon with -l.")
     known = ontology or Ontology.load()
     if not os.path.exists(lexicon):
-        write_table(pl.DataFrame(schema=dict.fromkeys(("tokens", "relationtype", "label"), pl.String)), lexicon)
+        read_suggestions(suggestions, known)
+        create_file(lexicon, empty_table(("tokens", "relationtype", "label"), _lexicon_suffix(lexicon)))
     done = Applied()
-    with editing(lexicon, COLUMNS, REQUIRED) as editor:
-        known = known.including(row["label"] for row in editor.records().values() if row["label"])
-        rows, table = read_suggestions(suggestions, known), _Table(editor, known)
-        for suggestion in rows:
-            if suggestion.decision != ACCEPT:
-                done.rejected += bool(suggestion.decision)
-                done.undecided += not suggestion.decision
-            elif suggestion.action == "remove":
-                done.removed += table.remove(suggestion)
-            else:
-                done.added += table.add(suggestion, Path(suggestions))
-        # First, so that the lexicon never holds a change that the record lacks.
-        record(history_path(lexicon), (suggestion for suggestion in rows if suggestion.decision), curator)
+    changes = []
+    try:
+        with editing(lexicon, COLUMNS, REQUIRED) as editor:
+            table = _Table(editor, known)
+            rows = read_suggestions(suggestions, table.ontology)
+            for suggestion in rows:
+                if suggestion.decision == REJECT:
+                    done.rejected += 1
+                elif not suggestion.decision:
+                    done.undecided += 1
+                elif suggestion.action == "remove" and table.remove(suggestion):
+                    done.removed += 1
+                    changes.append(suggestion)
+                elif suggestion.action == "add" and table.add(suggestion, Path(suggestions)):
+                    done.added += 1
+                    changes.append(suggestion)
+            # First, so that the lexicon never holds a change that the record lacks.
+            record(history_path(lexicon), (suggestion for suggestion in rows if suggestion.decision), curator)
+    except FormulaInTheWayError as error:
+        raise VoorvalError(f"{error} The changes to make by hand are in {_write_beside(lexicon, changes)}.") from error
     return done
 
 
+def _lexicon_suffix(path: StrPath) -> str:
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".csv", ".tsv", ".xlsx"):
+        raise VoorvalError(f"{path}: a lexicon is kept as a sheet. End the name in .csv, .tsv or .xlsx.")
+    return suffix
+
+
+def _write_beside(lexicon: StrPath, changes: list[Suggestion]) -> Path:
+    path = free_name(lexicon, "changes", ".csv")
+    rows = [(change.action, change.form, change.label) for change in changes]
+    save_table([pl.DataFrame(rows, ["action", "form", "label"], orient="row")], path, bom=True)
+    return path
+
+
 class _Table:
+    """A lexicon's rows, open for editing."""
+
     def __init__(self, editor: Editor, ontology: Ontology) -> None:
-        self._editor, self._ontology = editor, ontology
+        self._editor = editor
         self._rows = editor.records()
-        self._lists = loose(editor.heading("forms")) == "tokens" or any(
-            ";" in row["forms"] for row in self._rows.values()
-        )
-        self._forms: dict[str, dict[int, set[str]]] = {}
-        for number, row in self._rows.items():
-            self._forms.setdefault(ontology[row["label"]].name, {})[number] = set(
-                map(normalise, split_forms(row["forms"]))
-            )
+        new_types = NewTypes(ontology)
+        for row in self._rows.values():
+            new_types.note(row["label"], (row.get("parent", ""), row.get("grandparent", "")))
+        self.ontology = new_types.ontology()
+        self._bundled = Ontology.load()
+        has_lists = any(";" in row["forms"] for row in self._rows.values())
+        self._lists = has_lists or loose(editor.heading("forms")) == "tokens"
+        self._forms: dict[str, dict[RowKey, set[str]]] = {}
+        for key, row in self._rows.items():
+            of_label = self._forms.setdefault(self.ontology[row["label"]].name, {})
+            of_label[key] = set(map(normalise, split_forms(row["forms"])))
 
     def add(self, suggestion: Suggestion, sheet: Path) -> bool:
         form, relation = suggestion.form, suggestion.cells.get("relation", "")
@@ -73,36 +104,51 @@ class _Table:
         if any(normalise(form) in forms for forms in of_label.values()):
             return False
         relation = parse_relation(relation) or "isOfType"
-        fitting = [n for n in of_label if parse_relation(self._rows[n].get("relation", relation)) == relation]
-        with_seed = [n for n in fitting if normalise(suggestion.cells.get("seed", "")) in of_label[n]]
+        fitting = [key for key in of_label if self._can_take(key, relation)]
+        with_seed = [key for key in fitting if normalise(suggestion.cells.get("seed", "")) in of_label[key]]
         if self._lists and fitting:
-            number = (with_seed or fitting)[-1]
-            self._set_forms(number, f"{self._rows[number]['forms'].rstrip('; ')}; {form}".lstrip("; "))
+            key = (with_seed or fitting)[-1]
+            self._set_forms(key, f"{self._rows[key]['forms'].rstrip('; ')}; {form}".lstrip("; "))
         else:
-            parent, grandparent, *_ = [*self._ontology.lineage(suggestion.label)[-2::-1], "", ""]
-            row = {
-                "forms": form,
-                "label": suggestion.label,
-                "relation": relation,
-                "parent": parent,
-                "grandparent": grandparent,
-            }
-            self._rows[number := self._editor.append(row)] = row
-        of_label.setdefault(number, set()).add(normalise(form))
+            key = self._append(form, suggestion.label, relation, max(of_label, default=RowKey(0, 0)).sheet)
+        of_label.setdefault(key, set()).add(normalise(form))
         return True
 
     def remove(self, suggestion: Suggestion) -> bool:
         form, of_label = normalise(suggestion.form), self._forms.get(suggestion.label, {})
-        holding = [number for number, forms in of_label.items() if form in forms]
-        for number in holding:
-            of_label[number].discard(form)
-            items = self._rows[number]["forms"].replace("\n", ";").split(";")
-            self._set_forms(number, ";".join(item for item in items if normalise(item) != form).strip())
-            if not of_label[number]:
-                self._editor.remove(number)
-                del of_label[number]
+        holding = [key for key, forms in of_label.items() if form in forms]
+        for key in holding:
+            of_label[key].discard(form)
+            items = self._rows[key]["forms"].replace("\n", ";").split(";")
+            self._set_forms(key, ";".join(item for item in items if normalise(item) != form).strip())
+            if not of_label[key] and not self._says_more(key):
+                self._editor.remove(key)
+                del of_label[key], self._rows[key]
         return bool(holding)
 
-    def _set_forms(self, number: int, cell: str) -> None:
-        self._rows[number]["forms"] = cell
-        self._editor.set(number, "forms", cell)
+    def _can_take(self, key: RowKey, relation: str) -> bool:
+        has_relation = parse_relation(self._rows[key].get("relation", "")) == relation
+        return has_relation and not self._editor.is_formula(key, "forms")
+
+    def _append(self, form: str, label: str, relation: str, sheet: int) -> RowKey:
+        parent, grandparent, *_ = [*self.ontology.lineage(label)[-2::-1], "", ""]
+        row = {"forms": form, "label": label, "relation": relation, "parent": parent, "grandparent": grandparent}
+        key = self._editor.append(row, sheet)
+        if relation != "isOfType":
+            self._editor.set(key, "relation", relation)
+        self._rows[key] = row
+        return key
+
+    def _says_more(self, key: RowKey) -> bool:
+        """Whether a row without forms still holds someone's notes, or alone gives a new type its parent."""
+        others = {link for other, row in self._rows.items() if other != key for link in self._parent_links(row)}
+        return self._editor.has_notes(key) or not others.issuperset(self._parent_links(self._rows[key]))
+
+    def _parent_links(self, row: dict[str, str]) -> list[tuple[str, str]]:
+        names = [row["label"], row.get("parent", ""), row.get("grandparent", "")]
+        links = [(name, parent) for name, parent in pairwise(names) if name and parent]
+        return [(type_key(name), type_key(parent)) for name, parent in links if name not in self._bundled]
+
+    def _set_forms(self, key: RowKey, cell: str) -> None:
+        self._rows[key]["forms"] = cell
+        self._editor.set(key, "forms", cell)

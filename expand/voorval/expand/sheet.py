@@ -1,6 +1,7 @@
 """The sheet of suggestions, in which decisions are made: by hand, in the terminal or on the web."""
 
 import getpass
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,8 +12,9 @@ import polars as pl
 from voorval.errors import VoorvalError, did_you_mean
 from voorval.files import StrPath
 from voorval.files.editing import editing
-from voorval.files.sheets import loose, open_sheet
-from voorval.files.tables import write_table
+from voorval.files.outputs import create_file, output_file
+from voorval.files.sheets import Sheet, loose, open_sheets, row_place, unescape
+from voorval.files.tables import empty_table, write_table
 from voorval.lexicon import Ontology
 from voorval.spelling import normalise
 
@@ -37,10 +39,12 @@ SCHEMA = pl.Schema(
         "relation": pl.String,
         "curator": pl.String,
         "time": pl.String,
+        "suggested": pl.String,
     }
 )
 COLUMNS = {name: (name,) for name in SCHEMA}
 REQUIRED = ("form", "label", "decision")
+HISTORY_SUFFIX = ".decisions.csv"
 ACCEPT, REJECT = "accept", "reject"
 _WORDS = dict.fromkeys(("accept", "accepted", "a", "y", "yes", "ok", "true", "1", "+"), ACCEPT)
 _WORDS |= dict.fromkeys(("reject", "rejected", "r", "n", "no", "false", "0", "-"), REJECT)
@@ -54,6 +58,8 @@ class Suggestion(NamedTuple):
     action: str = "add"
     """Or "remove", for an entry that the lexicon has."""
     cells: Mapping[str, str] = {}
+    notes: Mapping[str, str] = {}
+    """What stands in the columns that curators added, by their headings."""
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -80,25 +86,66 @@ def _parsed(cells: Mapping[str, str], ontology: Ontology, place: str) -> Suggest
 
 
 def read_suggestions(path: StrPath, ontology: Ontology) -> list[Suggestion]:
-    with open_sheet(path, COLUMNS, REQUIRED) as sheet:
-        return [_parsed(cells, ontology, f"{path}, row {number}") for number, cells in sheet.records()]
+    suggestions = []
+    with open_sheets(path, COLUMNS, REQUIRED) as sheets:
+        for sheet in sheets:
+            for number, cells in sheet.rows:
+                texts = [unescape(cell.strip()) for cell in cells]
+                known = {name: texts[position] for name, position in sheet.positions.items()}
+                suggestion = _parsed(known, ontology, f"{path}, {row_place(sheet.title, number)}")
+                suggestions.append(suggestion._replace(notes=_notes(sheet, texts)))
+    return suggestions
 
 
-def write_suggestions(rows: Sequence[Mapping[str, Any]], path: StrPath) -> pl.DataFrame:
+def _notes(sheet: Sheet, texts: list[str]) -> dict[str, str]:
+    notes: dict[str, str] = {}
+    for position, text in enumerate(texts):
+        heading = sheet.header[position] if position < len(sheet.header) else ""
+        if position not in sheet.positions.values() and (heading or text):
+            is_free = heading and heading not in notes and heading not in SCHEMA
+            notes[heading if is_free else f"column {position + 1}"] = text
+    return notes
+
+
+def as_suggested(form: str, label: str) -> str:
+    """For the `suggested` column, which shows later whether a curator has corrected the row."""
+    return f"{form}: {label}"
+
+
+def check_sheet_name(path: StrPath) -> None:
     if Path(path).suffix.lower() not in (".csv", ".tsv", ".xlsx"):
         raise VoorvalError(f"{path}: suggestions are reviewed as a sheet. End the name in .csv, .tsv or .xlsx.")
-    frame = as_frame(rows)
-    write_table(frame, path, bom=True)
-    return frame
+    if Path(path).name.lower().endswith(HISTORY_SUFFIX):
+        raise VoorvalError(f"{path} is the name of a record of decisions. Choose another name for the sheet.")
 
 
-def as_frame(rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+def start_sheet(path: StrPath) -> None:
+    """Make an empty one, unless there is one."""
+    if not os.path.exists(path):
+        check_sheet_name(path)
+        create_file(path, empty_table(SCHEMA, Path(path).suffix.lower(), bom=True))
+
+
+def write_suggestions(frame: pl.DataFrame, path: StrPath) -> None:
+    """The caller has carried over what people did in an earlier sheet of this name."""
+    check_sheet_name(path)
+    with output_file(path, lambda *_: False, durable=True) as temporary:
+        write_table([frame], temporary, Path(path).suffix.lower(), bom=True)
+
+
+def as_frame(rows: Sequence[Mapping[str, Any]], more_columns: Iterable[str] = ()) -> pl.DataFrame:
     """Cells that went through a spreadsheet may have decimal commas."""
-    texts = {name: [None if row.get(name) in (None, "") else str(row[name]) for row in rows] for name in SCHEMA}
-    frame = pl.DataFrame(texts, dict.fromkeys(SCHEMA, pl.String))
+    names = [*SCHEMA, *more_columns]
+    texts = {name: [None if row.get(name) in (None, "") else str(row[name]) for row in rows] for name in names}
+    frame = pl.DataFrame(texts, dict.fromkeys(names, pl.String))
     numbers = [name for name, kind in SCHEMA.items() if kind != pl.String]
     frame = frame.with_columns(pl.col(numbers).str.replace(",", ".").cast(pl.Float64, strict=False).round(3))
     return frame.with_columns(rank=pl.int_range(1, pl.len() + 1)).cast(SCHEMA, strict=False)
+
+
+def with_notes(suggestions: Sequence[Suggestion]) -> pl.DataFrame:
+    headings = dict.fromkeys(heading for suggestion in suggestions for heading in suggestion.notes)
+    return as_frame([{**suggestion.cells, **suggestion.notes} for suggestion in suggestions], headings)
 
 
 def decide(
@@ -107,7 +154,7 @@ def decide(
     """Save decisions at once, and return the rows as they were, for undoing. A row that is not there is added."""
     before = []
     with editing(path, COLUMNS, REQUIRED) as editor:
-        rows = {n: _parsed(cells, ontology, f"{path}, row {n}") for n, cells in editor.records().items()}
+        rows = {key: _parsed(cells, ontology, editor.place(key)) for key, cells in editor.records().items()}
         numbers = {suggestion.key: number for number, suggestion in reversed(rows.items())}
         for suggestion in decided:
             if (number := numbers.get(suggestion.key)) is None:

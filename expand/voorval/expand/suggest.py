@@ -62,14 +62,14 @@ def suggest(
     vocabulary = Vocabulary.of(folded_texts(corpus, reading, on_notice, progress), ranker.anchors(), rules)
     if not vocabulary.words:
         raise VoorvalError("the corpus has no text. Give transcriptions with --corpus.")
-    listed = {normalise(entry.form) for entry in entries}
+    listed = {normalise(entry.form) for entry in entries} | {normalise(row.form) for row in past.carried}
     found = [
         candidate
         for candidate in (*ranker.words(vocabulary, wanted.min_count), *ranker.phrases(vocabulary, wanted.min_count))
         if (not labels or candidate.label in labels) and candidate.kind in (wanted.kinds or [candidate.kind])
         if candidate.form not in listed
     ]
-    found = sorted(found, key=lambda c: (-c.score, c.form))[: max(wanted.top - len(past.pending), 0)]
+    found = sorted(found, key=lambda c: (-c.score, c.form))[: max(wanted.top - len(past.carried), 0)]
     examples = _examples(found, corpus, reading, progress)
     rows: list[dict[str, Any]] = [
         c._asdict() | {"action": "add", "adds": 0 if c.kind == "phrase" else c.count} | examples[c.form] for c in found

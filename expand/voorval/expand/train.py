@@ -1,5 +1,6 @@
 """Trains word vectors on a corpus."""
 
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from voorval.corpus.reading import NoticeHandler, raise_failure
 from voorval.errors import VoorvalError
 from voorval.expand.words import folded_texts
 from voorval.files import StrPath
-from voorval.files.atomic import refuse_to_overwrite, replacing
+from voorval.files.outputs import output_file, refuse_an_input, unless_marked
 from voorval.formats.options import Reading
 from voorval.spelling.fold import BARRIER, GAP, as_text
 from voorval.workers.progress import Progress
@@ -47,8 +48,12 @@ def train_vectors(
     from loky import cpu_count
 
     chosen = training or Training()
-    refuse_to_overwrite(output, as_paths(paths))
-    with replacing(output) as temporary, tempfile.TemporaryDirectory(prefix=".voorval", dir=temporary.parent) as folder:
+    refuse_an_input(output, as_paths(paths))
+    is_vectors = re.compile(rb"\d+ \d+\n").match
+    with (
+        output_file(output, unless_marked(is_vectors), durable=True) as temporary,
+        tempfile.TemporaryDirectory(prefix=".voorval", dir=temporary.parent) as folder,
+    ):
         # gensim trains fastest from a file.
         with open(corpus := Path(folder, "corpus.txt"), "wb") as file:
             for folded in folded_texts(paths, reading or Reading(), on_notice, progress):

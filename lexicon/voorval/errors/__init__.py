@@ -1,6 +1,7 @@
 """The exceptions that users are meant to read. Any other exception is a bug."""
 
 import difflib
+import warnings
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
@@ -12,6 +13,14 @@ class VoorvalError(Exception):
 
 class ContentError(VoorvalError):
     """A file's content cannot be used. The code that knows the file's name adds it."""
+
+
+class VoorvalWarning(UserWarning):
+    """A result is right as far as it goes, and this says how far that is."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, VoorvalWarning, stacklevel=3)
 
 
 def require(module: str, extra: str) -> Any:
@@ -29,3 +38,13 @@ def did_you_mean(value: str, known: Iterable[str]) -> str:
     by_lower_case = {name.lower(): name for name in known}
     close = difflib.get_close_matches(value.lower(), by_lower_case, n=1, cutoff=0.8)
     return f" Did you mean '{by_lower_case[close[0]]}'?" if close else ""
+
+
+def at_place(file: object, cause: object) -> str:
+    """A message about a file. The cause may begin with a place in it, such as `row 3: `."""
+    within = str(cause).startswith(("row ", "rows ", "line ", "sheet "))
+    return f"{file}{', ' if within else ': '}{cause}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

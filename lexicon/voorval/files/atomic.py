@@ -1,9 +1,10 @@
-"""Output that appears whole or not at all."""
+"""Writes that happen whole or not at all. Whether a file may be replaced is for `outputs` to say."""
 
+import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -21,43 +22,19 @@ def replacing(path: StrPath, durable: bool = True) -> Iterator[Path]:
     # Hidden, so that a reader of the folder passes over it.
     temporary = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        temporary.touch()
-        yield temporary
-        if durable:
-            with temporary.open("rb+") as file:
-                os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
-        os.replace(temporary, target)
-    except OSError as error:
-        raise _unwritable(path, error) from error
+        with naming_the_output(path):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            temporary.touch()
+            yield temporary
+            if durable:
+                with temporary.open("rb+") as file:
+                    os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, temporary)
+            os.replace(temporary, target)
     finally:
         with suppress(OSError):
             temporary.unlink()
-
-
-@contextmanager
-def replacing_folder(path: StrPath) -> Iterator[Path]:
-    """As `replacing`, for a folder and all that is in it."""
-    target = Path(os.path.realpath(path))
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=f".{target.name[:100]}", dir=target.parent) as work:
-            (new := Path(work, "new")).mkdir()
-            yield new
-            if target.exists():
-                target.rename(Path(work, "old"))
-            new.rename(target)
-    except OSError as error:
-        raise _unwritable(path, error) from error
-
-
-def _unwritable(path: StrPath, error: OSError) -> VoorvalError:
-    return VoorvalError(
-        f"{path}: cannot be written ({error.strerror or error}). "
-        "Check the free space and the permissions, and close programs that have it open."
-    )
 
 
 def write_file(path: StrPath, content: bytes | str, durable: bool = True) -> None:
@@ -65,6 +42,23 @@ def write_file(path: StrPath, content: bytes | str, durable: bool = True) -> Non
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def refuse_to_overwrite(output: StrPath, inputs: Iterable[StrPath]) -> None:
-    if os.path.exists(output) and any(os.path.exists(p) and os.path.samefile(p, output) for p in inputs):
-        raise VoorvalError(f"{output} is also an input. Choose another name for the output.")
+@contextmanager
+def naming_the_output(path: StrPath) -> Iterator[None]:
+    """Turn a full disk or a lack of permission into a message about this path."""
+    try:
+        yield
+    except OSError as error:
+        raise VoorvalError(
+            f"{path}: cannot be written ({error.strerror or error}). "
+            "Check the free space and the permissions, and close programs that have it open."
+        ) from error
+
+
+@contextmanager
+def locked(path: StrPath) -> Iterator[None]:
+    """Others on this machine who lock the same path wait until the block has ended."""
+    from filelock import FileLock
+
+    name = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:20]
+    with FileLock(Path(tempfile.gettempdir(), f"voorval-{name}.lock"), mode=0o666):
+        yield

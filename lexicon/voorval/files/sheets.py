@@ -1,49 +1,52 @@
-"""Tables as people save them: any separator or letter case, a title above the header, empty rows."""
+"""Tables as people save them: any separator or letter case, a title above the header, empty rows, several sheets."""
 
 import csv
-import datetime
 import io
 import re
 import unicodedata
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
+from typing import NamedTuple
 
-from voorval.errors import ContentError, VoorvalError
+from voorval.errors import ContentError, VoorvalError, at_place
 from voorval.files import StrPath
+from voorval.files.separated import SEPARATORS, limited_lines, records
 from voorval.files.text import ENCODING_REMEDY, is_binary, peekable, text_lines
+from voorval.files.workbooks import WORKBOOK_START, Worksheet, visible_sheets
 
 HEADER_ROWS = 30
-MAX_CELL = 1 << 26
-MAX_WORKBOOK = 1 << 30
 # What makes a spreadsheet read a cell as a formula. Written cells get an apostrophe before it.
 FORMULA_START = r"'*(?:[=+@\t\r]|-[\s\S])"
 _ESCAPED = re.compile(f"'{FORMULA_START}")
+_LONGEST_HEADING = 200
 
 Columns = Mapping[str, Sequence[str]]
 """The wanted columns, each with the headings it may have."""
+Rows = Iterator[tuple[int, list[str]]]
 
 
 class MissingColumnsError(ContentError):
-    pass
+    """The file is a table, but not of the kind that was expected."""
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """A CSV or TSV file, or one sheet of a workbook."""
+
     header: list[str]
     header_row: int
     positions: dict[str, int]
-    rows: Iterator[tuple[int, list[str]]]
-    """Row numbers as a spreadsheet shows them, with one cell for each heading. Empty rows are left out."""
+    rows: Rows
+    """Numbered as a spreadsheet shows them, with at least a cell for each heading. Empty rows are left out."""
     separator: str | None = None
-    """None for a workbook."""
-    worksheet: str | None = None
+    worksheet: Worksheet | None = None
+    title: str = ""
+    """The sheet's name, if the workbook has several that fit."""
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row's number, and its cells in the wanted columns."""
         positions = self.positions.items()
         for number, cells in self.rows:
             record = {}
@@ -51,6 +54,10 @@ class Sheet:
                 cell = cells[position].strip()
                 record[name] = unescape(cell) if "'" in cell else cell
             yield number, record
+
+
+def row_place(title: str, number: int) -> str:
+    return f"sheet '{title}', row {number}" if title else f"row {number}"
 
 
 def escape(cell: str) -> str:
@@ -67,107 +74,147 @@ def loose(name: str) -> str:
 
 
 def find_columns(header: Sequence[str], columns: Columns) -> dict[str, int]:
-    headings = [loose(cell) for cell in header]
+    """The position of each wanted column that the header has, under the earliest of its accepted headings."""
+    headings = [loose(cell) if len(cell) < _LONGEST_HEADING else "" for cell in header]
     found = {}
     for name, accepted in columns.items():
-        position = next((headings.index(h) for h in map(loose, accepted) if h in headings), None)
-        if position is not None:
-            found[name] = position
+        present = [heading for heading in map(loose, accepted) if heading in headings]
+        if present:
+            found[name] = headings.index(present[0])
     return found
 
 
 @contextmanager
-def open_sheet(path: StrPath, columns: Columns, required: Sequence[str]) -> Iterator[Sheet]:
+def open_sheets(path: StrPath, columns: Columns, required: Sequence[str]) -> Iterator[list[Sheet]]:
     """Open a CSV, TSV or .xlsx file. A ContentError raised in the block gets the file's name."""
     try:
         with open(path, "rb", buffering=0) as file:
-            yield read_sheet(peekable(file), columns, required)
+            yield read_sheets(peekable(file), columns, required)
     except OSError as error:
         raise VoorvalError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
     except ContentError as error:
-        raise VoorvalError(f"{path}{', ' if str(error).startswith('row ') else ': '}{error}") from error
+        raise VoorvalError(at_place(path, error)) from error
 
 
-def read_sheet(
+def read_sheets(
     stream: io.BufferedReader, columns: Columns, required: Sequence[str], encoding: str | None = None
-) -> Sheet:
+) -> list[Sheet]:
+    """The table in a text file, or every visible sheet of a workbook that has the required columns."""
     head = stream.peek(1024)
-    if head.startswith(b"PK\x03\x04"):
-        candidates = _worksheets(stream)
-    elif is_binary(head):
+    if head.startswith(WORKBOOK_START):
+        sheets = _of_workbook(stream.read(), columns, required)
+    elif is_binary(head) and not encoding:
         raise ContentError("this is not a table. Save it as CSV or .xlsx.")
     else:
-        candidates = _separated(text_lines(stream, encoding))
-    for top, rows, separator, worksheet in candidates:
-        for index, header in enumerate(top):
-            positions = find_columns(header, columns)
-            if all(name in positions for name in required):
-                body = _body(islice(rows, index + 1, None), index + 2, header, separator)
-                return Sheet([cell.strip() for cell in header], index + 1, positions, body, separator, worksheet)
+        sheets = _of_text(text_lines(stream, encoding), columns, required)
+    if sheets:
+        return sheets
     wanted = " and ".join(f"'{columns[name][0]}'" for name in required)
     if not head.strip():
         raise MissingColumnsError(f"the file is empty. It needs a header row with {wanted}.")
-    raise MissingColumnsError(f"no header row with {wanted}. Add one, or rename the columns.")
+    where = " on a visible sheet" if head.startswith(WORKBOOK_START) else ""
+    raise MissingColumnsError(f"no header row with {wanted}{where}. Add one, or rename the columns.")
 
 
-_Candidate = tuple[list[list[str]], Iterator[list[str]], str | None, str | None]
+class _Header(NamedTuple):
+    number: int
+    cells: list[str]
+    positions: dict[str, int]
+
+    def fit(self) -> int:
+        return len(self.positions)
 
 
-def csv_rows(lines: Iterator[str], separator: str) -> Any:
-    # Tab-separated files are seldom quoted, so a stray quote in one is text.
-    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=separator != "\t")
+def _best_header(top: Iterable[list[str]], columns: Columns, required: Sequence[str]) -> _Header | None:
+    """The row with the most known headings, since a title may happen to be one."""
+    candidates = []
+    for number, cells in enumerate(top, 1):
+        positions = find_columns(cells, columns)
+        if any(cells) and all(name in positions for name in required):
+            candidates.append(_Header(number, [cell.strip() for cell in cells], positions))
+    return max(candidates, key=_Header.fit, default=None)
 
 
-def _separated(file: io.TextIOWrapper) -> Iterator[_Candidate]:
-    csv.field_size_limit(MAX_CELL)
-    lines = iter(lambda: file.readline(MAX_CELL + 1), "")
-    top = [line.removeprefix("\ufeff") for line in islice(lines, HEADER_ROWS)]
-    for separator in ",;\t|":
-        headers = list(csv.reader([line[:65536] for line in top], delimiter=separator, skipinitialspace=True))
-        yield headers, csv_rows(chain(top, lines), separator), separator, None
+def _of_text(file: io.TextIOWrapper, columns: Columns, required: Sequence[str]) -> list[Sheet]:
+    lines = limited_lines(file)
+    top: list[str] = []
+    with _naming_the_row("", lambda: len(top) + 1):
+        for line in islice(lines, HEADER_ROWS):
+            top.append(line.removeprefix("\ufeff"))
+    beginnings = [line[:65536] for line in top]
+    headers = {}
+    for separator in SEPARATORS:
+        rows = (cells for cells, _ in records(beginnings, separator, strict=False))
+        if header := _best_header(rows, columns, required):
+            headers[separator] = header
+    if not headers:
+        return []
+    separator = max(headers, key=lambda separator: headers[separator].fit())
+    header = headers[separator]
+    body = _body((cells for cells, _ in records(chain(top, lines), separator)), header, "", separator)
+    return [Sheet(header.cells, header.number, header.positions, body, separator)]
 
 
-def _worksheets(stream: io.BufferedReader) -> Iterator[_Candidate]:
-    import openpyxl
-
-    data = io.BytesIO(stream.read())
-    try:
-        if sum(member.file_size for member in zipfile.ZipFile(data).infolist()) > MAX_WORKBOOK:
-            raise ContentError("the workbook unpacks to over 1 GB. Save it as CSV.")
-        with warnings.catch_warnings(action="ignore"):
-            workbook = openpyxl.load_workbook(data, read_only=True, data_only=True)
-        for worksheet in workbook.worksheets:
-            worksheet.reset_dimensions()
-            rows = ([cell_text(value) for value in row] for row in worksheet.iter_rows(values_only=True))
-            top = list(islice(rows, HEADER_ROWS))
-            yield top, chain(top, rows), None, worksheet.title
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError) as error:
-        raise ContentError(f"this is not a whole .xlsx workbook ({error}). Save it again.") from error
+def _of_workbook(data: bytes, columns: Columns, required: Sequence[str]) -> list[Sheet]:
+    fitting = []
+    for worksheet in visible_sheets(data):
+        if header := _best_header(islice(worksheet.rows(), HEADER_ROWS), columns, required):
+            _check_formulas(worksheet, header)
+            fitting.append((worksheet, header))
+    sheets = []
+    for worksheet, header in fitting:
+        title = worksheet.title if len(fitting) > 1 else ""
+        body = _body(worksheet.rows(), header, title, None)
+        sheets.append(Sheet(header.cells, header.number, header.positions, body, None, worksheet, title))
+    return sheets
 
 
-def cell_text(value: object) -> str:
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
-    return "" if value is None else str(value)
+def _check_formulas(worksheet: Worksheet, header: _Header) -> None:
+    from openpyxl.utils.cell import coordinate_to_tuple
+
+    for cell in worksheet.uncomputed_cells():
+        row, column = coordinate_to_tuple(cell)
+        if row > header.number and column - 1 in header.positions.values():
+            raise ContentError(
+                f"sheet '{worksheet.title}', cell {cell}: the file holds a formula but not its value. "
+                "Open the workbook in a spreadsheet, and save it."
+            )
 
 
-def _body(
-    rows: Iterable[list[str]], first: int, header: list[str], separator: str | None
-) -> Iterator[tuple[int, list[str]]]:
-    width, number = len(header), first - 1
-    try:
-        for number, cells in enumerate(rows, first):
+def _body(rows: Iterable[list[str]], header: _Header, title: str, separator: str | None) -> Rows:
+    _check_repeated_headings(header, title)
+    width = len(header.cells)
+    number = header.number
+    with _naming_the_row(title, lambda: number + 1):
+        for number, cells in enumerate(islice(rows, header.number, None), header.number + 1):
             if not "".join(cells).strip():
                 continue
-            if len(cells) != width:
-                if separator and "".join(cells[width:]).strip():
-                    raise ContentError(
-                        f"row {number}: {len(cells)} cells under {width} headings. "
-                        f"Put double quotes around a cell that holds {separator!r}."
-                    )
-                cells = [*cells, *[""] * width][:width]
+            if len(cells) < width:
+                cells += [""] * (width - len(cells))
+            elif separator and len(cells) > width and "".join(cells[width:]).strip():
+                raise ContentError(
+                    f"row {number}: {len(cells)} cells under {width} headings. "
+                    f"Put double quotes around a cell that holds {separator!r}."
+                )
             yield number, cells
+
+
+def _check_repeated_headings(header: _Header, title: str) -> None:
+    headings = [loose(cell) for cell in header.cells]
+    for position in header.positions.values():
+        if headings.count(headings[position]) > 1:
+            raise ContentError(
+                f"{row_place(title, header.number)}: two columns are headed '{header.cells[position]}'. Rename one."
+            )
+
+
+@contextmanager
+def _naming_the_row(title: str, number: Callable[[], int]) -> Iterator[None]:
+    try:
+        yield
     except csv.Error as error:
-        raise ContentError(f"row {number + 1}: {error}. Check its double quotes.") from error
+        raise ContentError(f"{row_place(title, number())}: {error}. Check its double quotes.") from error
     except UnicodeError as error:
-        raise ContentError(f"row {number + 1}: the encoding changes near here. {ENCODING_REMEDY}") from error
+        raise ContentError(
+            f"{row_place(title, number())}: the encoding changes near here. {ENCODING_REMEDY}"
+        ) from error

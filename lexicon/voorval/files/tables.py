@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -15,8 +16,7 @@ from polars.io.plugins import register_io_source
 
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
-from voorval.files.atomic import replacing, write_file
-from voorval.files.sheets import FORMULA_START
+from voorval.files.sheets import FORMULA_START, escape
 
 SUFFIXES = (".parquet", ".csv", ".tsv", ".jsonl", ".xlsx")
 _WORKSHEET_ROWS = 1_048_576
@@ -29,24 +29,23 @@ def table_suffix(path: StrPath) -> str:
     return suffix
 
 
-def write_table(frames: pl.DataFrame | Iterable[pl.DataFrame], path: StrPath, *, bom: bool = False) -> None:
-    """Write at least one frame, in the format that the suffix names. `bom` tells Excel that a CSV is UTF-8."""
-    suffix = table_suffix(path)
-    frames = [frames] if isinstance(frames, pl.DataFrame) else frames
-    with replacing(path, durable=False) as temporary:
-        if suffix == ".parquet":
-            _write_parquet(frames, temporary)
-        elif suffix == ".xlsx":
-            _write_workbook(frames, temporary)
-        else:
-            with open(temporary, "wb") as file:
-                file.write(codecs.BOM_UTF8 * (bom and suffix != ".jsonl"))
-                write_lines(frames, file, suffix)
+def write_table(frames: Iterable[pl.DataFrame], path: Path, suffix: str, *, bom: bool = False) -> None:
+    """Write at least one frame to a new file, in the format of the suffix. `bom` tells Excel that a CSV is UTF-8."""
+    if suffix == ".parquet":
+        _write_parquet(frames, path)
+    elif suffix == ".xlsx":
+        _write_workbook(frames, path)
+    else:
+        with open(path, "wb") as file:
+            if bom and suffix != ".jsonl":
+                file.write(codecs.BOM_UTF8)
+            write_lines(frames, file, suffix)
 
 
-def write_parquet(frame: pl.DataFrame, path: StrPath, **options: Any) -> None:
-    frame.write_parquet(content := io.BytesIO(), compression_level=1, **options)
-    write_file(path, content.getvalue())
+def parquet_bytes(frame: pl.DataFrame, **options: Any) -> bytes:
+    content = io.BytesIO()
+    frame.write_parquet(content, compression_level=1, **options)
+    return content.getvalue()
 
 
 def write_lines(frames: Iterable[pl.DataFrame], file: IO[bytes], suffix: str) -> None:
@@ -54,7 +53,7 @@ def write_lines(frames: Iterable[pl.DataFrame], file: IO[bytes], suffix: str) ->
         if suffix == ".jsonl":
             text = frame.write_ndjson()
         else:
-            safe = frame.with_columns(pl.col(pl.String).str.replace(f"^{FORMULA_START}", "'$0"))
+            safe = frame.with_columns(pl.col(pl.String).str.replace(f"^{FORMULA_START}", "'$0")).rename(escape)
             text = safe.write_csv(separator="," if suffix == ".csv" else "\t", include_header=number == 0)
         file.write(text.encode())
 
@@ -130,3 +129,11 @@ def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
         workbook.close()
     except xlsxwriter.exceptions.FileCreateError as error:
         raise OSError(str(error)) from error
+
+
+def empty_table(columns: Iterable[str], suffix: str, bom: bool = False) -> bytes:
+    """A file that has only a header."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"table{suffix}")
+        write_table([pl.DataFrame(schema=dict.fromkeys(columns, pl.String))], path, suffix, bom=bom)
+        return path.read_bytes()

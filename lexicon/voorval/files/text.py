@@ -24,16 +24,27 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes, encoding: str | None = None) -> Decoded:
-    """Read UTF-8, UTF-16 with a byte-order mark, or Windows-1252, unless an encoding is named."""
+    """Read UTF-8, UTF-16 with a byte-order mark, or Windows-1252. An encoding that is named is the only one tried."""
     if data in (b"", codecs.BOM_UTF8, *UTF16_MARKS):
         return Decoded("", "utf-8")
-    result = UnicodeDammit(data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"])
-    text, used = result.unicode_markup or "", result.original_encoding or "utf-8"
+    if encoding and not data.startswith((codecs.BOM_UTF8, *UTF16_MARKS)):
+        return _decode_as(data, encoding)
+    result = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    used = result.original_encoding or "utf-8"
     # Damaged UTF-8 would pass for another encoding, and lose its accents and break marks in silence.
-    doubtful = not encoding and used[:3] != "utf" and (used != "windows-1252" or _UTF8_SEQUENCE.search(data))
+    doubtful = not used.startswith("utf") and (encoding or used != "windows-1252" or _UTF8_SEQUENCE.search(data))
     if doubtful or result.contains_replacement_characters:
         raise ContentError(f"the text is damaged, or in an unknown encoding. {ENCODING_REMEDY}")
-    return Decoded(text, used)
+    return Decoded(result.unicode_markup or "", used)
+
+
+def _decode_as(data: bytes, encoding: str) -> Decoded:
+    try:
+        return Decoded(data.decode(encoding), encoding)
+    except UnicodeError as error:
+        raise ContentError(
+            f"the text is damaged, or not in {encoding}. Repair it, or name its own encoding."
+        ) from error
 
 
 def is_binary(head: bytes) -> bool:

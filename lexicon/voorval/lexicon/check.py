@@ -1,56 +1,103 @@
 """Finds the mistakes that creep into a lexicon kept in a spreadsheet."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
+from voorval.errors import did_you_mean
 from voorval.files import StrPath
-from voorval.lexicon.entries import BUNDLED_LEXICON, Row, parse_relation, read_rows
+from voorval.files.sheets import row_place
+from voorval.lexicon.entries import BUNDLED_LEXICON, Lexicon, NewTypes, Row, parse_relation, read_rows
 from voorval.lexicon.ontology import Ontology, type_key
 from voorval.spelling import normalise, stands_in
+
+Severity = Literal["error", "warning", "note"]
+_MOST_SLIPS = 100
+_SPREADSHEET_ERRORS = {"#NAME?", "#REF!", "#N/A", "#VALUE!"}
+_TRACES = {
+    "utf-8": re.compile("[ÂÃÅ][^\x00-\x7f]"),
+    "mac-roman": re.compile(r"[‡ˆ‰‹•˜™›]|\w[‘“”]\w|[a-z][ŠŒŽŸ]|^[ŠŒŽŸ]{2}"),
+}
 
 
 class Problem(NamedTuple):
     file: str
     row: int
-    severity: Literal["error", "warning", "note"]
+    severity: Severity
     """An error stops the lexicon from loading; a note is often intended."""
     message: str
+    sheet: str = ""
 
     def __str__(self) -> str:
-        return f"{self.file}, row {self.row}: {self.severity}: {self.message}"
+        return f"{self.file}, {row_place(self.sheet, self.row)}: {self.severity}: {self.message}"
 
 
 def check(*paths: StrPath, ontology: StrPath | None = None) -> list[Problem]:
     """Every problem in the files, in row order."""
     known = Ontology.load(ontology)
+    rows = [row for path in paths or [BUNDLED_LEXICON] for row in read_rows(path)]
+    new_types = NewTypes(known)
+    for row in rows:
+        new_types.note(row.label, row.upper_classes)
+    extended = new_types.ontology()
     problems = []
     seen: dict[str, dict[str, Row]] = {}
-    for path in paths or [BUNDLED_LEXICON]:
-        for row in read_rows(path):
-            problems += [Problem(row.file, row.number, "error", error) for error in row.errors()]
-            problems += [Problem(row.file, row.number, "warning", doubt) for doubt in _doubts(row, known)]
-            problems += _repeats(row, seen)
+    for row in rows:
+        problems += [_problem(row, "error", error) for error in row.errors()]
+        problems += [_problem(row, "warning", doubt) for doubt in _doubts(row, known, extended)]
+        if not row.forms:
+            problems.append(_problem(row, "note", "the row has no forms."))
+        problems += _repeats(row, seen)
     return problems
 
 
-def _doubts(row: Row, ontology: Ontology) -> Iterator[str]:
-    if not row.forms:
-        yield "the row has no forms."
-    if row.label and row.label not in ontology:
-        yield ontology.unknown(row.label)
-    elif row.label:
-        lineage = ontology.lineage(row.label)
-        for upper in row.upper_classes:
-            if upper and ontology[upper].name not in lineage:
-                yield f"'{upper}' is not above '{row.label}' in the ontology ({' > '.join(lineage)})."
+def likely_slips(lexicon: Lexicon, known: Ontology) -> Iterator[str]:
+    """What is worth a word whenever the lexicon is used: misspelt types, and forms that can never match."""
+    names = [event_type.name for event_type in known]
+    new_labels = {entry.label: entry for entry in reversed(lexicon.entries) if entry.label not in names}
+    for label, entry in sorted(new_labels.items())[:_MOST_SLIPS]:
+        if hint := did_you_mean(label, names):
+            yield f"{entry.place}: '{label}' is used as a new event type.{hint}"
+    garbled = (f"{entry.place}: {doubt}" for entry in lexicon.entries if (doubt := _garbling(entry.form)))
+    yield from islice(garbled, _MOST_SLIPS)
+
+
+def _problem(row: Row, severity: Severity, message: str) -> Problem:
+    return Problem(row.file, row.number, severity, message, row.sheet)
+
+
+def _doubts(row: Row, known: Ontology, extended: Ontology) -> Iterator[str]:
+    if row.label and row.label not in known:
+        yield known.unknown(row.label)
+    lineage = extended.lineage(row.label)
+    for upper in row.upper_classes:
+        if row.label and upper and extended[upper].name not in lineage:
+            yield f"'{upper}' is not above '{row.label}' in the ontology ({' > '.join(lineage)})."
     for form in row.forms:
         if "," in form or any(_look_alike(*pair) for pair in pairwise(normalise(form).split())):
             yield f"'{form}' is read as one phrase. Is a ';' missing?"
+        if garbling := _garbling(form):
+            yield garbling
     for phrase in row.exclusions:
         if not any(stands_in(form, phrase) for form in row.forms):
             yield f"the exclusion '{phrase}' holds none of the row's forms, so it does nothing."
+
+
+def _garbling(form: str) -> str | None:
+    """Mac Roman and UTF-8 both pass for Windows-1252, with odd signs in the place of accents."""
+    if form in _SPREADSHEET_ERRORS:
+        return f"'{form}' is a spreadsheet's error, not a word. Type the word again, with a ' before it."
+    if form.isascii():
+        return None
+    for encoding, traces in _TRACES.items():
+        if traces.search(form):
+            with suppress(UnicodeError):
+                meant = form.encode("windows-1252").decode(encoding)
+                return f"'{form}' looks garbled. Did you mean '{meant}'? Save the lexicon as UTF-8 or .xlsx."
+    return None
 
 
 def _look_alike(word: str, other: str) -> bool:
@@ -65,7 +112,7 @@ def _repeats(row: Row, seen: dict[str, dict[str, Row]]) -> Iterator[Problem]:
             by_label[type_key(row.label)] = row
             continue
         other = same or next(iter(by_label.values()))
-        where = f"row {other.number}" if other.file == row.file else other.place
+        where = row_place(other.sheet, other.number) if other.file == row.file else other.place
         if not same:
             by_label[type_key(row.label)] = row
             message = f"'{form}' is also {other.label} ({where}), so it gets both labels."
@@ -73,4 +120,4 @@ def _repeats(row: Row, seen: dict[str, dict[str, Row]]) -> Iterator[Problem]:
             message = f"'{form}' conflicts with {where}, whose relation {parse_relation(same.relation)} is used."
         else:
             message = f"'{form}' is repeated ({'this row' if same is row else where})."
-        yield Problem(row.file, row.number, "warning" if same else "note", message)
+        yield _problem(row, "warning" if same else "note", message)

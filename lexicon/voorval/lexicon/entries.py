@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
-from voorval.files.sheets import loose, open_sheet
+from voorval.files.sheets import loose, open_sheets, row_place
 from voorval.lexicon.ontology import BUNDLED, EventType, Ontology, split_list, type_key
 from voorval.spelling import normalise
+
+if TYPE_CHECKING:
+    import polars as pl
 
 BUNDLED_LEXICON = BUNDLED / "dutch.csv"
 COLUMNS = {
@@ -23,6 +26,7 @@ COLUMNS = {
 }
 REQUIRED = ("forms", "label")
 MAX_FORM_LENGTH = 300
+_MOST_ERRORS = 20
 _RELATIONS = {"": "isOfType", "isoftype": "isOfType", "evokes": "evokes"}
 # Left behind by copying from web pages and fixed-width exports.
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u00ad\u200b\ufeff]")
@@ -37,6 +41,11 @@ class Entry(NamedTuple):
     """Phrases inside which the form does not count."""
     file: str = ""
     row: int = 0
+    sheet: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, {row_place(self.sheet, self.row)}"
 
 
 class Row(NamedTuple):
@@ -49,10 +58,11 @@ class Row(NamedTuple):
     relation: str
     upper_classes: tuple[str, str]
     exclusions: tuple[str, ...]
+    sheet: str = ""
 
     @property
     def place(self) -> str:
-        return f"{self.file}, row {self.number}"
+        return f"{self.file}, {row_place(self.sheet, self.number)}"
 
     def errors(self) -> Iterator[str]:
         """What stops the row from being used."""
@@ -80,18 +90,46 @@ def split_forms(cell: str) -> list[str]:
 
 def read_rows(path: StrPath) -> Iterator[Row]:
     file = str(path)
-    with open_sheet(path, COLUMNS, REQUIRED) as sheet:
-        for number, row in sheet.records():
-            label = row["label"]
-            yield Row(
-                file,
-                number,
-                split_forms(row["forms"]),
-                label if label.isalnum() else " ".join(_INVISIBLE.sub("", label).split()),
-                row.get("relation", ""),
-                (row.get("parent", ""), row.get("grandparent", "")),
-                tuple(split_forms(row["exclusions"])) if row.get("exclusions") else (),
-            )
+    with open_sheets(path, COLUMNS, REQUIRED) as sheets:
+        for sheet in sheets:
+            for number, row in sheet.records():
+                label = row["label"]
+                yield Row(
+                    file,
+                    number,
+                    split_forms(row["forms"]),
+                    label if label.isalnum() else " ".join(_INVISIBLE.sub("", label).split()),
+                    row.get("relation", ""),
+                    (row.get("parent", ""), row.get("grandparent", "")),
+                    tuple(split_forms(row["exclusions"])) if row.get("exclusions") else (),
+                    sheet.title,
+                )
+
+
+class NewTypes:
+    """The types that a lexicon's rows add to an ontology. Any row of a type may name its parent."""
+
+    def __init__(self, known: Ontology) -> None:
+        self._known = known
+        self._added: dict[str, EventType] = {}
+
+    def note(self, label: str, upper_classes: tuple[str, str]) -> str:
+        """Take in one row, and return the name under which its type is known."""
+        parent, grandparent = upper_classes
+        self._add(label, parent)
+        self._add(parent, grandparent)
+        return self._added.get(type_key(label), self._known[label]).name
+
+    def ontology(self) -> Ontology:
+        return Ontology([*self._known, *self._added.values()])
+
+    def _add(self, name: str, parent: str) -> None:
+        if not name or name in self._known:
+            return
+        key = type_key(name)
+        event_type = self._added.setdefault(key, EventType(name))
+        if parent and not event_type.parent and type_key(parent) != key:
+            self._added[key] = event_type._replace(parent=parent)
 
 
 @dataclass(frozen=True)
@@ -106,30 +144,25 @@ class Lexicon:
     @classmethod
     def load(cls, *paths: StrPath, ontology: StrPath | None = None) -> "Lexicon":
         """Combine lexicon files; without any, read the bundled one."""
-        known = Ontology.load(ontology)
-        added: dict[str, EventType] = {}
-        names: dict[str, str] = {}
+        new_types = NewTypes(Ontology.load(ontology))
+        type_name = cache(new_types.note)
         entries: list[Entry] = []
         errors = []
         for path in paths or [BUNDLED_LEXICON]:
             for row in read_rows(path):
                 for error in row.errors():
                     errors.append(f"{row.place}: {error}")
-                if row.label not in names and row.label:
-                    for name, parent in zip((row.label, row.upper_classes[0]), row.upper_classes, strict=True):
-                        if name and name not in known:
-                            own_parent = parent if parent and type_key(parent) != type_key(name) else None
-                            added.setdefault(type_key(name), EventType(name, own_parent))
-                    names[row.label] = added.get(type_key(row.label), known[row.label]).name
-                label, relation = names.get(row.label, ""), parse_relation(row.relation) or ""
+                label = type_name(row.label, row.upper_classes)
+                relation = parse_relation(row.relation) or ""
                 for form in row.forms:
-                    entries.append(Entry(form, label, relation, row.exclusions, row.file, row.number))
+                    entries.append(Entry(form, label, relation, row.exclusions, row.file, row.number, row.sheet))
+        if len(errors) > _MOST_ERRORS:
+            errors[_MOST_ERRORS:] = [f"... and {len(errors) - _MOST_ERRORS} more: see `voorval lexicon check`."]
         if errors:
-            more = [f"... and {len(errors) - 20} more: see `voorval lexicon check`."] * (len(errors) > 20)
-            raise VoorvalError("\n".join(errors[:20] + more))
+            raise VoorvalError("\n".join(errors))
         if not entries:
             raise VoorvalError(f"{', '.join(map(str, paths))}: no entries. Add rows under the header.")
-        return cls(entries, Ontology([*known, *added.values()]))
+        return cls(entries, new_types.ontology())
 
     def select(self, types: Iterable[str]) -> "Lexicon":
         """The entries of these types and their subtypes."""
@@ -137,8 +170,25 @@ class Lexicon:
         return Lexicon([entry for entry in self.entries if entry.label in labels], self.ontology)
 
     def distinct(self) -> dict[tuple[str, str], Entry]:
-        """The first entry for each normalised form and label."""
+        """The first entry for each normalised form and label, with the exclusions of its repeats too."""
         first: dict[tuple[str, str], Entry] = {}
         for entry in self.entries:
-            first.setdefault((normalise(entry.form), entry.label), entry)
+            key = (normalise(entry.form), entry.label)
+            earlier = first.setdefault(key, entry)
+            if earlier.exclusions != entry.exclusions:
+                first[key] = earlier._replace(exclusions=tuple(dict.fromkeys(earlier.exclusions + entry.exclusions)))
         return first
+
+    def table(self) -> "pl.DataFrame":
+        """A row for each entry, which loads again as this lexicon: new types bring their parents along."""
+        import polars as pl
+
+        bundled = Ontology.load()
+        entries = self.distinct().values()
+        labels = {entry.label for entry in entries}
+        rows = [(entry.form, entry.relation, entry.label, "; ".join(entry.exclusions)) for entry in entries]
+        ancestors = dict.fromkeys(name for label in sorted(labels) for name in self.ontology.lineage(label))
+        parents = {name: parent for name in ancestors if name not in bundled and (parent := self.ontology[name].parent)}
+        rows += [("", "", name, "") for name in parents if name not in labels]
+        table = pl.DataFrame(rows, dict.fromkeys(("form", "relation", "label", "except"), pl.String), orient="row")
+        return table.with_columns(parent=pl.col("label").replace_strict(parents, default=None)) if parents else table

@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from voorval.errors import VoorvalError, did_you_mean
+from voorval.errors import ContentError, VoorvalError, did_you_mean, warn
 from voorval.files import StrPath
-from voorval.files.sheets import loose, open_sheet
+from voorval.files.sheets import loose, open_sheets, row_place
 from voorval.files.text import decode
 
 BUNDLED = Path(str(files("voorval.lexicon") / "data"))
@@ -70,6 +70,11 @@ class Ontology:
             return cls(types)
         except VoorvalError as error:
             raise VoorvalError(f"{path}: {error}") from error
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Mapping[str, str]]) -> "Ontology":
+        """The reverse of `rows`."""
+        return cls(_type_of({"name": row["type"], **row}) for row in rows)
 
     def __iter__(self) -> Iterator[EventType]:
         return iter(dict.fromkeys(self._by_key.values()))
@@ -131,11 +136,26 @@ class Ontology:
 
 
 def _read_table(path: Path) -> Iterator[EventType]:
-    with open_sheet(path, _COLUMNS, ["name"]) as sheet:
-        for _, row in sheet.records():
-            if loose(row["name"]):
-                roles, aliases = (tuple(split_list(row.get(column, ""))) for column in ("roles", "aliases"))
-                yield EventType(row["name"], row.get("parent") or None, row.get("definition", ""), roles, aliases)
+    seen: dict[str, EventType] = {}
+    with open_sheets(path, _COLUMNS, ["name"]) as sheets:
+        for sheet in sheets:
+            for number, row in sheet.records():
+                if not loose(row["name"]):
+                    continue
+                event_type = _type_of(row)
+                earlier = seen.setdefault(type_key(event_type.name), event_type)
+                if earlier[1:] != event_type[1:]:
+                    raise ContentError(
+                        f"{row_place(sheet.title, number)}: '{event_type.name}' is described twice, differently. "
+                        "Keep one row."
+                    )
+                yield event_type
+
+
+def _type_of(row: Mapping[str, str]) -> EventType:
+    roles = tuple(split_list(row.get("roles", "")))
+    aliases = tuple(split_list(row.get("aliases", "")))
+    return EventType(row["name"], row.get("parent") or None, row.get("definition", ""), roles, aliases)
 
 
 def _read_turtle(path: Path) -> Iterator[EventType]:
@@ -157,6 +177,10 @@ def _read_turtle(path: Path) -> Iterator[EventType]:
             parents.setdefault(name, None)
         elif link in _PARENT_LINKS:
             parents[name] = parents.get(name) or _local_name(value)
+            if parents[name] != _local_name(value):
+                warn(
+                    f"{path}: a type has one parent, so '{name}' is under {parents[name]} and not {_local_name(value)}."
+                )
         elif link in _DEFINITIONS:
             definitions.setdefault(name, value)
         elif link == f"{_RDFS}domain":

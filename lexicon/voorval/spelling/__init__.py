@@ -4,6 +4,9 @@ import re
 import unicodedata
 
 BREAK_MARKS = "-„=¬⸗\u00ad"
+# For polars's regular expressions.
+WORD_CHARACTER = r"[\p{L}\p{M}\p{N}]"
+WORD_BREAK = rf"[{BREAK_MARKS}]\s+[{BREAK_MARKS}]?"
 
 
 def normalise(form: str) -> str:

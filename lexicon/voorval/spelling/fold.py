@@ -99,6 +99,12 @@ class Folded(NamedTuple):
         firsts = Tally(np.append(False, in_word[1:] & ~in_word[:-1]))
         return firsts.before(self.offsets(ends)) - firsts.before(self.offsets(starts))
 
+    def is_inside_word(self, source_offsets: Offsets) -> NDArray[np.bool_]:
+        """Whether a cut at each offset would fall within a word, or between the halves of a broken one."""
+        codes = np.frombuffer(self.exact, np.uint8)
+        offsets = self.offsets(source_offsets)
+        return np.asarray((codes[offsets - 1] > GAP) & (codes[offsets] > GAP))
+
     def words_between(self, start: int, end: int) -> bytes:
         """The folded text of the words that start between two offsets of the source."""
         level = self.levelled().tobytes()

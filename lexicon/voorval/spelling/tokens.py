@@ -1,5 +1,6 @@
 """Cuts text into words, by the rule that the matcher uses, and single symbols."""
 
+import re
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,8 @@ from voorval.spelling import is_word_character
 from voorval.spelling.fold import Offsets
 
 _BLANK, _WORD, _SYMBOL = range(3)
+# What XML cannot hold, and what INCEpTION takes for white space.
+_INVISIBLE = re.compile("[\x00-\x1f\ufffe\uffff\u2000-\u200f\u2028-\u202f\u2060-\u206f]")
 
 
 @cache
@@ -16,7 +19,11 @@ def _kind(code: int) -> int:
     character = chr(code)
     if is_word_character(character):
         return _WORD
-    return _BLANK if character.isspace() or code < 32 or code in (0xFFFE, 0xFFFF) else _SYMBOL
+    return _BLANK if is_blank(character) else _SYMBOL
+
+
+def is_blank(character: str) -> bool:
+    return character.isspace() or bool(_INVISIBLE.match(character))
 
 
 def token_spans(codes: NDArray[np.uint32]) -> tuple[Offsets, Offsets]:

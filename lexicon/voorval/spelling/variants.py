@@ -3,8 +3,9 @@
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from rapidfuzz.distance import Indel
 from voorval.errors import ContentError, VoorvalError, did_you_mean
 from voorval.files import StrPath
 from voorval.files.text import decode
+from voorval.spelling.dates import Months
 from voorval.spelling.fold import GAP_BYTE, fold_forms
 
 DEFAULT_LANGUAGE = "dutch"
@@ -39,6 +41,8 @@ class Rules:
     never: tuple[bytes, ...] = ()
     table: dict[str, Any] = field(default_factory=dict)
     """As it was written."""
+    language: str = "none"
+    """The name or file that they were loaded by."""
 
     @classmethod
     def load(cls, language: StrPath = DEFAULT_LANGUAGE) -> "Rules":
@@ -52,7 +56,8 @@ class Rules:
                 f"unknown language '{language}'.{hint} Give {', '.join(sorted(bundled))}, none, or a .toml file."
             )
         try:
-            return cls.from_table(tomllib.loads(decode(bundled.get(name, Path(language)).read_bytes()).text))
+            table = tomllib.loads(decode(bundled.get(name, Path(language)).read_bytes()).text)
+            return replace(cls.from_table(table), language=str(language))
         except (ValueError, TypeError, AttributeError, ContentError) as error:
             raise VoorvalError(f"{language}: {error}. Follow the example in the manual.") from error
 
@@ -60,6 +65,11 @@ class Rules:
     def from_table(cls, table: dict[str, Any]) -> "Rules":
         if unknown := table.keys() - {*_PAIRS, *_LISTS, "months", "before_places"}:
             raise ValueError(f"unknown field '{min(unknown)}'")
+        months = table.get("months", [])
+        if len(months) not in (0, 12) or not all(
+            isinstance(names, list) and all(map(str.strip, names)) for names in months
+        ):
+            raise ValueError("months is not twelve lists of names")
         pairs: dict[str, Any] = {name: tuple((_bytes(a), _bytes(b)) for a, b in table.get(name, [])) for name in _PAIRS}
         if any(
             not a.strip(GAP_BYTE) or a.count(GAP_BYTE) != b.count(GAP_BYTE)
@@ -69,6 +79,10 @@ class Rules:
             raise ValueError("a rule is empty, or adds or drops a ^ or $")
         lists: dict[str, Any] = {name: tuple(map(_bytes, table.get(name, []))) for name in _LISTS}
         return cls(**pairs, **lists, table=table)
+
+    @cached_property
+    def months(self) -> Months:
+        return Months(self.table.get("months", ()))
 
     def keys(self, words: Iterable[bytes]) -> list[bytes]:
         """What all spellings of each folded word have in common."""

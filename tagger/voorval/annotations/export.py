@@ -1,37 +1,36 @@
 """Pre-annotates documents, and writes them for an annotation tool."""
 
 import os
-import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 
-from voorval.annotations.reading import Loaded, load_annotated, text_paths
+from voorval.annotations.folder import ExportFolder, without_endings
+from voorval.annotations.loading import Loaded, load_annotated, text_paths
 from voorval.annotations.targets import TARGETS, Original, Project, Target
-from voorval.corpus.inputs import Inputs, Paths
-from voorval.corpus.reading import NoticeHandler, raise_failure
+from voorval.corpus.inputs import Inputs, Paths, is_covered
+from voorval.corpus.reading import File, NoticeHandler, raise_failure
 from voorval.corpus.sources import READ_ERRORS, Notice, Source
 from voorval.document import Annotated, Mention, in_order
 from voorval.document.pages import grouped
-from voorval.document.segments import cut, segmented, token_range, widened, with_arguments
-from voorval.errors import VoorvalError, did_you_mean
+from voorval.document.segments import cut, segmented, token_range, trimmed, widened, with_arguments
+from voorval.errors import ContentError, VoorvalError, did_you_mean
 from voorval.files import StrPath
-from voorval.files.atomic import refuse_to_overwrite, replacing, write_file
+from voorval.files.outputs import OutputFolder, refuse_an_input
+from voorval.files.receipts import fingerprint
 from voorval.formats import table
 from voorval.formats.options import Reading
 from voorval.formats.xmi import Cas
+from voorval.spelling.tokens import is_blank
 from voorval.tagger import LexiconTagger, Tagger
 from voorval.workers.progress import Progress
 
 MAX_TOKENS = 2_000_000
-_FORBIDDEN = re.compile(r"""[<>:"/\\|?*#%&{}$!@+'`=\x00-\x1f]|^[-.]""")
-_ENDINGS = re.compile(r"(?i)(\.(txt|xml|xmi|html|hocr|tsv|conll|jsonl?|gz))+$")
-_RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 
 
 @dataclass(frozen=True)
@@ -51,6 +50,8 @@ class Exported:
     """Those that were added."""
     dropped: int = 0
     empty: int = 0
+    kept: list[str] = field(default_factory=list)
+    """The files that someone changed since an earlier export. They stay, and are not counted above."""
 
 
 def export(
@@ -64,56 +65,100 @@ def export(
     on_notice: NoticeHandler = raise_failure,
     progress: bool = False,
 ) -> Exported:
+    """Write pre-annotated documents into a folder: all of them, or none if that would destroy anyone's work."""
     if format not in TARGETS:
         raise VoorvalError(
             f"unknown format '{format}'.{did_you_mean(format, TARGETS)} Choose from {', '.join(TARGETS)}."
         )
-    reading, options, tagger, target = (
-        reading or Reading(),
-        options or ExportOptions(),
-        tagger or LexiconTagger(),
-        TARGETS[format],
-    )
-    regroup = bool(options.group or options.scans)
-    if regroup and target.edits and not target.inception:
-        raise VoorvalError(f"{format} is written into each source file, so pages cannot be grouped.")
-    inputs = Inputs(text_paths(paths), reading, split=False, sidecars=True, ignore=[folder])
-    refuse_to_overwrite(folder, inputs.paths)
-    project, report = Project(reading, tagger.ontology, options.link), Exported()
-    loaded = load_annotated(inputs, reading, on_notice)
-    with ExitStack() as stack, Progress("Exporting", inputs.size, shown=progress) as bar:
-        output = _Folder(Path(folder), target, inputs.paths, stack)
-        for annotated, file, _ in _regrouped(loaded, options) if regroup else loaded:
-            source = file.source if file else Source("", annotated.document.id, 0)
-            own_format = file is not None and file.format is target.edits
-            if target.edits and not target.inception and not own_format:
-                on_notice(
-                    Notice(source.place, f"not {target.edits.name}, so mentions cannot be written into it.", True)
-                )
-                continue
-            if not annotated.document.text.strip() and (target.inception or not own_format):
-                report.empty += 1
-                continue
+    reading = reading or Reading()
+    options = options or ExportOptions()
+    tagger = tagger or LexiconTagger()
+    target = TARGETS[format]
+    inputs = Inputs(text_paths(paths), reading, split=False, sidecars=True)
+    _check_folder(Path(folder), inputs)
+    loaded = load_annotated(inputs, inputs, reading, on_notice)
+    if options.group or options.scans:
+        if target.edits and not target.inception:
+            raise VoorvalError(f"{format} is written into each source file, so pages cannot be grouped.")
+        loaded = _regrouped(loaded, options, inputs.paths)
+    project = Project(reading, tagger.ontology, options.link)
+    target.recall(Path(folder), project)
+    output = OutputFolder(folder, keep_changed=True)
+    with output.writing(), ExitStack() as stack, Progress("Exporting", inputs.size, shown=progress) as bar:
+        files = ExportFolder(output, target.collected, inputs.paths, stack)
+        exporter = _Exporter(target, project, tagger, inputs, files, options.max_sentences)
+        for item in loaded:
+            source = item.file.source if item.file else Source("", item.annotated.document.id, 0)
             try:
-                original = None
-                if file and own_format:
-                    original = Original(file.data, Cas(file.data) if file.format is table.XMI else None)
-                    if original.cas and (types := inputs.beside(source, "TypeSystem.xml")):
-                        project.type_system.merge(types)
-                whole = pre_annotated(annotated, tagger, target.tokens)
-                for part in _parts(whole, options.max_sentences) if target.inception and not original else [whole]:
-                    output.add(part.document.id, target.render(part, original, project))
-                    report.documents += 1
-                    report.mentions += sum(mention.source is not None for mention in part.mentions)
-                    for mention in with_arguments(part.mentions):
-                        project.labels[mention.layer].add(mention.label)
+                exporter.add(item)
             except READ_ERRORS as error:
                 on_notice(Notice.of(source, error))
             bar.reach(inputs.position)
-        for name, content in target.companions(project) if report.documents else ():
-            output.write(name, content)
-    report.dropped = project.dropped
-    return report
+        for name, content in target.companions(project) if exporter.documents else ():
+            files.write(name, content)
+    written = exporter.documents.keys() - output.kept_groups
+    return Exported(
+        documents=sum(exporter.documents[group] for group in written),
+        mentions=sum(exporter.mentions[group] for group in written),
+        dropped=project.dropped,
+        empty=exporter.empty,
+        kept=output.kept,
+    )
+
+
+def _check_folder(folder: Path, inputs: Inputs) -> None:
+    refuse_an_input(folder, inputs.paths)
+    # Without receipts, an earlier export there could not be told from transcriptions.
+    is_among_inputs = is_covered(os.path.realpath(folder), set(map(os.path.realpath, inputs.paths)))
+    if is_among_inputs and (others := sorted(path.name for path in folder.glob("[!.]*"))):
+        raise VoorvalError(
+            f"{folder} lies among the inputs, and holds {others[0]}. Give the export a folder of its own."
+        )
+
+
+class _Exporter:
+    def __init__(
+        self, target: Target, project: Project, tagger: Tagger, inputs: Inputs, files: ExportFolder, max_sentences: int
+    ) -> None:
+        self._target = target
+        self._project = project
+        self._tagger = tagger
+        self._inputs = inputs
+        self._files = files
+        self._max_sentences = max_sentences
+        self.documents: Counter[str] = Counter()
+        self.mentions: Counter[str] = Counter()
+        """Both by the name that a document's files share."""
+        self.empty = 0
+
+    def add(self, loaded: Loaded) -> None:
+        target = self._target
+        text = loaded.annotated.document.text
+        in_own_format = loaded.file is not None and loaded.file.format is target.edits
+        if target.edits and not target.inception and not in_own_format:
+            raise ContentError(f"not {target.edits.name}, so mentions cannot be written into it.")
+        if all(map(is_blank, text)) and (target.inception or not in_own_format):
+            self.empty += 1
+            return
+        original = self._original(loaded.file) if loaded.file and in_own_format else None
+        annotated = trimmed(loaded.annotated) if target.inception and not original else loaded.annotated
+        whole = pre_annotated(annotated, self._tagger, target.tokens)
+        # Standard input is another text each time.
+        origins = [fingerprint(text.encode())] if "-" in self._inputs.paths else loaded.origins
+        for part in _parts(whole, self._max_sentences) if target.inception and not original else [whole]:
+            added = sum(mention.source is not None for mention in part.mentions)
+            group = self._files.add(part.document.id, target.render(part, original, self._project), origins, added > 0)
+            self.documents[group] += 1
+            self.mentions[group] += added
+            for mention in with_arguments(part.mentions):
+                self._project.labels[mention.layer].add(mention.label)
+
+    def _original(self, file: File) -> Original:
+        if file.format is not table.XMI:
+            return Original(file.data, None)
+        if types := self._inputs.beside(file.source, "TypeSystem.xml"):
+            self._project.type_system.merge(types)
+        return Original(file.data, Cas(file.data))
 
 
 def pre_annotated(annotated: Annotated, tagger: Tagger, on_tokens: bool) -> Annotated:
@@ -130,14 +175,14 @@ def pre_annotated(annotated: Annotated, tagger: Tagger, on_tokens: bool) -> Anno
     return replace(annotated, mentions=in_order([*known, *free]))
 
 
-def _regrouped(loaded: Iterable[Loaded], options: ExportOptions) -> Iterator[Loaded]:
+def _regrouped(loaded: Iterable[Loaded], options: ExportOptions, inputs: list[str]) -> Iterator[Loaded]:
     """Documents that carry annotations are not taken apart."""
     for has_layers, items in groupby(loaded, lambda item: item.has_layers):
         if has_layers:
             yield from items
         else:
             documents = grouped((item.annotated.document for item in items), options.group or "", options.scans)
-            yield from (Loaded(Annotated(document), None, False) for document in documents)
+            yield from (Loaded(Annotated(document), None, False, tuple(inputs)) for document in documents)
 
 
 def _parts(whole: Annotated, max_sentences: int) -> list[Annotated]:
@@ -150,45 +195,5 @@ def _parts(whole: Annotated, max_sentences: int) -> list[Annotated]:
         sentences, tokens = sentences + 1, tokens + size
     if len(starts) == 1:
         return [whole]
-    stem, ends = _ENDINGS.sub("", whole.document.id), [*starts[1:], len(whole.document.text)]
+    stem, ends = without_endings(whole.document.id), [*starts[1:], len(whole.document.text)]
     return [cut(whole, a, b, f"{stem}_part{n:03}") for n, (a, b) in enumerate(zip(starts, ends, strict=True), 1)]
-
-
-class _Folder:
-    """Gives files names that INCEpTION and every file system accept, and none twice."""
-
-    def __init__(self, path: Path, target: Target, inputs: list[str], stack: ExitStack) -> None:
-        self._path, self._collection, self._stack = path, target.collection, stack
-        self._inputs = [
-            *inputs,
-            *(os.path.join(os.path.dirname(p), "TypeSystem.xml") for p in inputs if p.endswith(".xmi")),
-        ]
-        self._stems = {"typesystem"}
-        self._file: TextIO | None = None
-
-    def add(self, document: str, files: Iterable[tuple[str, str | bytes]]) -> None:
-        if self._collection:
-            for _, content in files:
-                self._append(str(content), *self._collection)
-            return
-        base = _FORBIDDEN.sub("_", _ENDINGS.sub("", document)).encode()[-140:].decode(errors="ignore")
-        base = stem = _FORBIDDEN.sub("_", base) if base and not _RESERVED.match(base) else f"_{base}"
-        number = 1
-        while stem.casefold() in self._stems:
-            stem = f"{base}_{(number := number + 1)}"
-        self._stems.add(stem.casefold())
-        for ending, content in files:
-            self.write(stem + _FORBIDDEN.sub("_", f"x{ending[-55:]}")[1:], content)
-
-    def write(self, name: str, content: str | bytes) -> None:
-        refuse_to_overwrite(self._path / name, self._inputs)
-        write_file(self._path / name, content, durable=False)
-
-    def _append(self, content: str, name: str, opening: str, separator: str, close: str) -> None:
-        if self._file is None:
-            refuse_to_overwrite(self._path / name, self._inputs)
-            temporary = self._stack.enter_context(replacing(self._path / name))
-            self._file = self._stack.enter_context(temporary.open("w", encoding="utf-8", newline=""))
-            self._stack.callback(self._file.write, close)
-            separator = opening
-        self._file.write(separator + content)

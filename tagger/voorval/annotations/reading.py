@@ -1,81 +1,48 @@
-"""Reads documents together with the annotations that they carry."""
+"""Reads people's finished annotations. Our own suggestions, and work that is not done, are never gold."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
-from voorval.corpus.inputs import Inputs, Paths, as_paths
-from voorval.corpus.reading import File, NoticeHandler, load, raise_failure
-from voorval.corpus.sources import READ_ERRORS, Names, Notice
-from voorval.corpus.unpack import SIDECARS
-from voorval.document import Annotated, Document
-from voorval.errors import VoorvalError
-from voorval.files.text import decode
-from voorval.formats import brat, table
+from voorval.annotations.inception import Projects, absolute
+from voorval.annotations.loading import Loaded, load_annotated, text_paths
+from voorval.corpus.inputs import Inputs, Paths
+from voorval.corpus.reading import NoticeHandler, raise_failure
+from voorval.corpus.sources import Names, Notice
+from voorval.document import CURATOR, Annotated
+from voorval.errors import VoorvalError, counted, did_you_mean, warn
+from voorval.files.receipts import Ledger, Receipt
+from voorval.formats import table
 from voorval.formats.options import Reading
 
-CURATOR = "CURATION_USER"
-_IN_PROJECT = re.compile(r"(.*/|)(?:annotation|curation)/([^/]+)/([^/]+?)(?:\.zip/[^/]+|\.\w+)")
 
+class Version(NamedTuple):
+    """One annotator's work on one document."""
 
-class Loaded(NamedTuple):
     annotated: Annotated
-    file: File | None
-    """None for a table's row."""
-    has_layers: bool
-    """Whether its format can hold annotations."""
+    place: str
 
 
-def text_paths(paths: Paths) -> list[str]:
-    """A brat .ann file stands for the text beside it."""
-    return [path[:-3] + "txt" if path.endswith(".ann") else path for path in as_paths(paths)]
-
-
-def load_annotated(inputs: Inputs, reading: Reading, on_notice: NoticeHandler, whole: bool = False) -> Iterator[Loaded]:
-    """With `whole`, archives are walked first, so that a .ann file may come after its text."""
-    for item in load(list(inputs) if whole else inputs, reading):
-        if isinstance(item, Notice):
-            if not item.place.endswith(SIDECARS):
-                on_notice(item)
-        elif isinstance(item, Document):
-            yield Loaded(Annotated(item), None, False)
-        elif isinstance(item, File):
-            try:
-                yield from _read_file(item, inputs, reading)
-            except READ_ERRORS as error:
-                on_notice(Notice.of(item.source, error))
-
-
-def _read_file(file: File, inputs: Inputs, reading: Reading) -> list[Loaded]:
-    found = file.format.read_annotated(file.data, file.source.name, reading)
-    stem = os.path.splitext(os.path.basename(file.source.place))[0]
-    if file.format is table.TEXT and (spans := inputs.beside(file.source, f"{stem}.ann")) is not None:
-        configuration = decode(inputs.beside(file.source, "annotation.conf") or b"").text
-        annotated = brat.read(found[0].document, decode(spans).text, configuration, reading.layers.unnamed)
-        return [Loaded(annotated, file, True)]
-    return [Loaded(annotated, file, bool(file.format.annotation_reader)) for annotated in found]
-
-
-def read_versions(paths: Paths, reading: Reading, on_notice: NoticeHandler) -> list[tuple[Annotated, str]]:
-    """Every annotated document with its place. In an INCEpTION project, one for each annotator."""
-    inputs = Inputs(text_paths(paths), reading, split=False, sidecars=True)
-    versions, projects = [], set()
-    for annotated, file, has_layers in load_annotated(inputs, reading, on_notice, whole=True):
-        if not file:
-            continue
-        place = file.source.place.replace(os.sep, "/")
-        if not has_layers:
+def read_versions(paths: Paths, reading: Reading, on_notice: NoticeHandler) -> list[Version]:
+    """Every finished version of every document."""
+    inputs = Inputs(text_paths(paths), reading, split=False, sidecars=True, exports=True)
+    # Archives are walked first, so that a .ann file may come after its text.
+    items = list(inputs)
+    projects = Projects((absolute(item.place) for item in items), inputs.sidecars)
+    items = [item for item in items if not projects.is_no_ones_work(absolute(item.place))]
+    found = []
+    for loaded in load_annotated(items, inputs, reading, on_notice):
+        if loaded.file and loaded.has_layers:
+            annotated = projects.attributed(loaded.annotated, absolute(loaded.file.source.place))
+            found.append(loaded._replace(annotated=annotated))
+        elif loaded.file:
             cause = "holds no annotations. Give XMI, WebAnno TSV, CoNLL, brat or annotated JSON."
-            on_notice(Notice(place, cause, file.source.given))
-            continue
-        if member := _IN_PROJECT.fullmatch(place):
-            projects.add(member[1] + "source/")
-            annotated = replace(annotated, document=replace(annotated.document, id=member[2]), annotator=member[3])
-        if annotated.annotator != "INITIAL_CAS":
-            versions.append((annotated, place))
-    return [(annotated, place) for annotated, place in versions if not place.startswith(tuple(projects))]
+            on_notice(Notice(loaded.file.source.place, cause, loaded.file.source.given))
+    _require_annotations_in(projects, found)
+    found = _without_our_suggestions(_finished(_by_member(found)))
+    return [Version(loaded.annotated, _place(loaded).replace(os.sep, "/")) for loaded in found]
 
 
 def read_annotated(
@@ -85,23 +52,113 @@ def read_annotated(
     annotator: str | None = None,
     on_notice: NoticeHandler = raise_failure,
 ) -> list[Annotated]:
-    """One version of each document. From an INCEpTION project: the named annotator's, else the curated one."""
-    versions = [annotated for annotated, _ in read_versions(paths, reading or Reading(), on_notice)]
-    workers: dict[str, list[str]] = {}
-    for annotated in versions:
-        if annotated.annotator:
-            workers.setdefault(annotated.document.id, []).append(annotated.annotator)
-    chosen, names = [], Names()
-    for annotated in versions:
-        others = workers.get(annotated.document.id, []) if annotated.annotator else []
-        wanted = annotator or (CURATOR if CURATOR in others else None)
-        if not wanted and len(set(others)) > 1:
+    """One version of each document: the named annotator's, else the curated one, else the only one."""
+    documents: dict[object, list[Annotated]] = defaultdict(list)
+    for number, (annotated, _) in enumerate(read_versions(paths, reading or Reading(), on_notice)):
+        key = (annotated.document.id, "".join(annotated.document.text.split())) if annotated.annotator else number
+        documents[key].append(annotated)
+    if annotator:
+        _require_annotator(annotator, {version.annotator or "" for own in documents.values() for version in own})
+    chosen = [_chosen(versions, annotator) for versions in documents.values()]
+    if lacking := chosen.count(None):
+        warn(f"Left out {counted(lacking, 'document')} that {annotator} has not finished.")
+    names = Names()
+    return [replace(a, document=replace(a.document, id=names.claim(a.document.id))) for a in chosen if a]
+
+
+def _place(loaded: Loaded) -> str:
+    assert loaded.file
+    return loaded.file.source.place
+
+
+def _chosen(versions: list[Annotated], annotator: str | None) -> Annotated | None:
+    by_name = {version.annotator: version for version in versions}
+    if annotator and None not in by_name:
+        return by_name.get(annotator)
+    if CURATOR in by_name or len(by_name) == 1:
+        return by_name.get(CURATOR, versions[-1])
+    raise VoorvalError(
+        f"{versions[0].document.id} was annotated by {', '.join(map(str, by_name))}, and not curated. "
+        "Choose one with --annotator."
+    )
+
+
+def _require_annotator(annotator: str, names: set[str]) -> None:
+    if annotator not in names:
+        known = sorted(names - {""})
+        there = f"There are {', '.join(known)}." if known else "These files do not say who made them."
+        raise VoorvalError(f"no finished document is by '{annotator}'.{did_you_mean(annotator, known)} {there}")
+
+
+def _require_annotations_in(projects: Projects, found: list[Loaded]) -> None:
+    places = {absolute(_place(loaded)) for loaded in found}
+    for root in sorted(projects.roots):
+        if not any(place.startswith(root) for place in places):
             raise VoorvalError(
-                f"{annotated.document.id} was annotated by {', '.join(others)}, and not curated. "
-                "Choose one with --annotator."
+                f"{root.rstrip('/')} is an INCEpTION project without annotations that can be read: its source/ has "
+                "only what was imported. Export the project again, with the secondary format UIMA CAS XMI."
             )
-        if not annotated.annotator or wanted in (None, annotated.annotator):
-            chosen.append(
-                replace(annotated, document=replace(annotated.document, id=names.claim(annotated.document.id)))
-            )
-    return chosen
+
+
+def _by_member(found: list[Loaded]) -> list[Loaded]:
+    """doccano writes a file for each member of a project, named after them, and each with all the texts."""
+    files: dict[str, list[int]] = defaultdict(list)
+    for number, loaded in enumerate(found):
+        if loaded.file and loaded.file.format is table.ANNOTATED_JSON:
+            files[_place(loaded)].append(number)
+    projects: dict[object, list[list[int]]] = defaultdict(list)
+    for place, numbers in files.items():
+        numbers.sort(key=lambda number: found[number].annotated.document.text)
+        projects[os.path.dirname(place), tuple(found[n].annotated.document.text for n in numbers)].append(numbers)
+    result: list[Loaded | None] = list(found)
+    for members in (members for members in projects.values() if len(members) > 1):
+        for same_text in zip(*members, strict=True):
+            # A member who has not come to a text has it too, without labels.
+            worked = [number for number in same_text if found[number].annotated.mentions] or same_text[:1]
+            for number in same_text:
+                result[number] = _as_members(found[number], found[same_text[0]]) if number in worked else None
+    return [loaded for loaded in result if loaded]
+
+
+def _as_members(loaded: Loaded, first: Loaded) -> Loaded:
+    member = os.path.splitext(os.path.basename(_place(loaded)))[0]
+    return loaded._replace(annotated=replace(loaded.annotated, document=first.annotated.document, annotator=member))
+
+
+def _finished(found: list[Loaded]) -> list[Loaded]:
+    finished = [loaded for loaded in found if loaded.annotated.finished]
+    if found and not finished:
+        raise VoorvalError(
+            f"of {counted(len(found), 'document')}, no annotator has finished any. "
+            "Finish or submit them in the annotation tool, and export again."
+        )
+    if len(finished) < len(found):
+        warn(f"Left out {counted(len(found) - len(finished), 'unfinished document')}.")
+    return finished
+
+
+def _without_our_suggestions(found: list[Loaded]) -> list[Loaded]:
+    """An exported file that nobody has changed is not corrected yet. If all are so, someone is trying voorval out."""
+    ledger_of = cache(Ledger.of)
+
+    @cache
+    def untouched_receipt(place: str) -> Receipt | None:
+        folder, name = os.path.split(place)
+        name = name.removesuffix(".txt") + ".ann" if name.endswith(".txt") else name
+        ledger = ledger_of(folder)
+        return ledger.receipts[name] if ledger.is_untouched(name) else None
+
+    def is_as_exported(loaded: Loaded) -> bool:
+        receipt = untouched_receipt(_place(loaded))
+        # People's annotations that were only converted are still theirs.
+        return receipt is not None and (receipt.suggestions or not loaded.annotated.mentions)
+
+    worked = [loaded for loaded in found if not is_as_exported(loaded)]
+    if found and not worked:
+        warn("Nobody has changed these files since voorval exported them: they hold its own suggestions, and no gold.")
+        return found
+    kept = [loaded for loaded in found if not is_as_exported(loaded) or (loaded.file and loaded.file.source.given)]
+    if len(kept) < len(found):
+        left_out = counted(len(found) - len(kept), "document")
+        warn(f"Left out {left_out} that nobody has changed since the export. To count one, name its file.")
+    return kept

@@ -1,13 +1,16 @@
 """Adds a tagger's mentions to an XMI as INCEpTION's suggestions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from voorval.document import Mention, Span
-from voorval.document.segments import segmented, token_range, widened
+from voorval.document import Annotated, Mention, Span
+from voorval.document.segments import cut, segmented, token_range, widened
 from voorval.formats.options import Layers
 from voorval.formats.typesystem import TypeSystem
-from voorval.formats.xmi import PREDICTED, Cas
+from voorval.formats.xmi import PREDICTED, UNOPENED, Cas
 from voorval.tagger import Tagger
+
+_NEVER_SAVED = "-2"
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,36 @@ def recommend(xmi: bytes, type_system: bytes, asked: Recommendation, tagger: Tag
 
     cas.add((in_project_terms(m) for m in fitted if (m.start, m.end, m.label) not in done), layers, details)
     return cas.to_xml()
+
+
+def opened_by_user(
+    files: Iterable[tuple[str | None, bytes]], asked: Recommendation
+) -> dict[str | None, list[Annotated]]:
+    """The documents of a request to train. INCEpTION sends those that nobody has opened too, as they were imported."""
+    opened: dict[str | None, list[Annotated]] = {}
+    for number, (user, xmi) in enumerate(files):
+        cas = Cas(xmi)
+        annotated = cas.annotated(str(number), asked.layers())
+        if annotated.finished and user != UNOPENED and cas.bookkeeping("lastChangedOnDisk") != _NEVER_SAVED:
+            opened.setdefault(user, []).append(replace(annotated, mentions=tuple(annotated.layer(asked.kind))))
+    return opened
+
+
+def as_far_as_read(annotated: Annotated, tagger: Tagger) -> Annotated | None:
+    """Up to the last annotation that this tagger would not have made; None if there is none.
+
+    A request does not say whether a document is finished. What lies further on may be our own pre-annotations,
+    or text that nobody has read yet.
+    """
+    annotated = segmented(annotated)
+    suggested = widened(tagger.annotate([annotated])[0], annotated.document.text, annotated.tokens)
+    ours = {(mention.start, mention.end, tagger.ontology[mention.label].name) for mention in suggested}
+    ends = [m.end for m in annotated.mentions if (m.start, m.end, tagger.ontology[m.label].name) not in ours]
+    if not ends:
+        return None
+    last = max(ends)
+    end = next((end for _, end in annotated.sentences if end >= last), last)
+    return cut(annotated, 0, end, annotated.document.id)
 
 
 def _longest_token(mention: Mention, tokens: tuple[Span, ...]) -> Mention:

@@ -1,14 +1,18 @@
 """The formats that documents are exported to."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from voorval.document import Annotated, Mention
 from voorval.document.segments import without_overlaps
+from voorval.errors import ContentError
+from voorval.files.text import decode
 from voorval.formats import brat, conll, inline, json_spans, table, web_annotation, webanno
 from voorval.formats.options import Reading
-from voorval.formats.typesystem import TypeSystem, layer_definition
+from voorval.formats.typesystem import TypeSystem, defined_labels, layer_definition
 from voorval.formats.xmi import Cas
 from voorval.lexicon import Ontology
 
@@ -26,6 +30,10 @@ class Project:
     type_system: TypeSystem = field(default_factory=TypeSystem)
     labels: dict[str, set[str]] = field(default_factory=lambda: {"event": set(), "entity": set(), "argument": set()})
     dropped: int = 0
+
+    def declare(self, labels: Mapping[str, Iterable[str]]) -> None:
+        for layer, names in labels.items():
+            self.labels[layer].update(name for name in names if layer != "event" or name not in self.ontology)
 
     def event_labels(self) -> list[str]:
         return sorted({event_type.name for event_type in self.ontology} | self.labels["event"] - {""})
@@ -52,14 +60,24 @@ class Original(NamedTuple):
     cas: Cas | None
 
 
+class Collected(NamedTuple):
+    """One file of all the documents."""
+
+    name: str
+    opening: str
+    separator: str
+    close: str
+
+
 class Target(NamedTuple):
     render: Callable[[Annotated, Original | None, Project], Files]
     companions: Callable[[Project], Files] = lambda project: ()
     tokens: bool = False
     inception: bool = False
     edits: table.Format | None = None
-    collection: tuple[str, str, str, str] | None = None
-    """For one file of all the documents: its name, opening, separator and close."""
+    collected: Collected | None = None
+    recall: Callable[[Path, Project], None] = lambda folder, project: None
+    """Takes in what the companions of an earlier export to the folder declare, since its documents still need it."""
 
 
 def _xmi(annotated: Annotated, original: Original | None, project: Project) -> Files:
@@ -83,15 +101,40 @@ def _layer(project: Project) -> Files:
     labels = {
         project.ontology.project_name(label): project.ontology[label].definition for label in project.event_labels()
     }
-    return [("layer.json", layer_definition(project.reading.layers, labels, project.roles()))]
+    entities = sorted(project.labels["entity"])
+    return [("layer.json", layer_definition(project.reading.layers, labels, project.roles(), entities))]
 
 
-def _in_source(write: Callable[[bytes, Reading, tuple[Mention, ...]], bytes], source: table.Format) -> Target:
-    def render(annotated: Annotated, original: Original | None, project: Project) -> Files:
-        assert original is not None
-        return [(".xml", write(original.data, project.reading, annotated.mentions))]
+def _recall_inception(folder: Path, project: Project) -> None:
+    # A file that cannot be read is not one of ours as we wrote it, so it will be kept.
+    with suppress(OSError, ContentError):
+        project.type_system.merge((folder / "TypeSystem.xml").read_bytes())
+    with suppress(OSError, ContentError):
+        project.declare(defined_labels((folder / "layer.json").read_bytes(), project.reading.layers))
 
-    return Target(render, edits=source)
+
+def _brat_configuration(project: Project) -> Files:
+    # An annotation without a type gets one too.
+    events = [*project.event_labels(), ""]
+    roles = sorted({*project.roles(), *project.labels["argument"]})
+    return [("annotation.conf", brat.configuration(events, sorted(project.labels["entity"]), roles))]
+
+
+def _recall_brat(folder: Path, project: Project) -> None:
+    with suppress(OSError, ContentError):
+        project.declare(brat.declared(decode((folder / "annotation.conf").read_bytes()).text))
+
+
+def _pagexml(annotated: Annotated, original: Original | None, project: Project) -> Files:
+    assert original is not None
+    return [(".xml", inline.into_pagexml(original.data, project.reading, annotated.mentions))]
+
+
+def _tei(annotated: Annotated, original: Original | None, project: Project) -> Files:
+    assert original is not None
+    content, left_out = inline.into_tei(original.data, project.reading, annotated.mentions)
+    project.dropped += left_out
+    return [(".xml", content)]
 
 
 def _web_annotation(annotated: Annotated, _: Original | None, project: Project) -> Files:
@@ -106,23 +149,25 @@ TARGETS = {
         tokens=True,
         inception=True,
         edits=table.XMI,
+        recall=_recall_inception,
     ),
-    "tsv3": Target(_tsv3, _layer, tokens=True, inception=True),
+    "tsv3": Target(_tsv3, _layer, tokens=True, inception=True, recall=_recall_inception),
     "conll": Target(lambda found, _, project: [(".conll", conll.write(found, project.flattened(found)))], tokens=True),
     "brat": Target(
         lambda found, _, project: [(".txt", found.document.text), (".ann", brat.write(found))],
-        lambda p: [("annotation.conf", brat.configuration(p.event_labels(), sorted(p.labels["entity"]), p.roles()))],
+        _brat_configuration,
+        recall=_recall_brat,
     ),
     "label-studio": Target(
         lambda found, _, project: [("", json_spans.label_studio_task(found))],
         lambda p: [("config.xml", json_spans.label_studio_configuration(p.event_labels(), sorted(p.labels["entity"])))],
-        collection=("tasks.json", "[", ",\n", "]\n"),
+        collected=Collected("tasks.json", "[", ",\n", "]\n"),
     ),
     "doccano": Target(
         lambda found, _, project: [("", json_spans.doccano_line(found.document, project.flattened(found)))],
-        collection=("doccano.jsonl", "", "\n", "\n"),
+        collected=Collected("doccano.jsonl", "", "\n", "\n"),
     ),
     "web-annotation": Target(_web_annotation),
-    "pagexml": _in_source(inline.into_pagexml, table.PAGEXML),
-    "tei": _in_source(inline.into_tei, table.TEI),
+    "pagexml": Target(_pagexml, edits=table.PAGEXML),
+    "tei": Target(_tei, edits=table.TEI),
 }

@@ -1,13 +1,14 @@
 """Turns sources into documents."""
 
 import io
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from voorval.corpus.inputs import Inputs, Paths
 from voorval.corpus.sources import MARGIN, PART_SIZE, READ_ERRORS, Item, Names, Notice, Part, Source
-from voorval.corpus.unpack import Unpacker
+from voorval.corpus.unpack import Unpacker, printable
 from voorval.document import Document
 from voorval.errors import VoorvalError
 from voorval.files.text import character_start, decode
@@ -94,6 +95,17 @@ def read(items: Iterable[Item], reading: Reading) -> Iterator[Document | Excerpt
                 yield Notice.of(loaded.source, error)
         else:
             yield loaded
+
+
+def read_traced(
+    items: Iterable[Item], reading: Reading, trace: deque[tuple[int, str]]
+) -> Iterator[Document | Excerpt | Notice]:
+    """As `read`. Before each document or excerpt is given, `trace` gets its item's number and location."""
+    for number, item in enumerate(items):
+        for found in read([item], reading):
+            if isinstance(item, Source) and not isinstance(found, Notice):
+                trace.append((number, printable(item.location)))
+            yield found
 
 
 def read_documents(

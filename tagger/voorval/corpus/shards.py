@@ -1,14 +1,14 @@
 """One function tags one shard. Pools and clusters only decide where it runs."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from voorval.corpus.reading import Excerpt, read
+from voorval.corpus.reading import Excerpt, read, read_traced
 from voorval.corpus.sources import PART_SIZE, Item, Notice, Part, Source
 from voorval.document import Document
 from voorval.document.pages import page_spans
@@ -33,10 +33,14 @@ class Job:
     tagger: Tagger
     reading: Reading = field(default_factory=Reading)
     context: int = 0
-    keep_texts: bool = False
+    traced: bool = False
+    """Whether to note where each document lies, as metadata needs."""
+    for_run: bool = False
+    """Whether to keep the texts too, and to end each context at a whole word."""
 
     def table(self, batch: Batch) -> pl.DataFrame:
-        return mention_table(self.tagger, batch, context=self.context, boxes=self.reading.boxes)
+        boxes = self.reading.boxes
+        return mention_table(self.tagger, batch, context=self.context, boxes=boxes, whole_words=self.for_run)
 
 
 class Seam(NamedTuple):
@@ -51,7 +55,7 @@ class Seam(NamedTuple):
 class Tagged(NamedTuple):
     mentions: pl.DataFrame
     documents: pl.DataFrame
-    """Each `document` with its first `page`, and whether this is its `first` part. More where texts are kept."""
+    """See `listing`."""
     texts: pl.DataFrame | None = None
     seam: Seam | None = None
 
@@ -83,30 +87,24 @@ def describe(shard: list[Item]) -> str:
 def tag_shard(job: Job, shard: list[Item]) -> list[Tagged | Notice]:
     # Freeing one large block tells glibc to keep the batches' buffers, not to fault them in anew each time.
     np.empty(30 << 20, np.uint8)
-    origins: list[int] = []
-
-    def traced() -> Iterator[Document | Excerpt | Notice]:
-        for number, item in enumerate(shard):
-            for found in read([item], job.reading):
-                origins.extend([number] * (not isinstance(found, Notice)))
-                yield found
-
+    trace: deque[tuple[int, str]] = deque()
+    is_traced = job.traced or job.for_run
     results: list[Tagged | Notice] = []
-    for group in batches(traced() if job.keep_texts else read(shard, job.reading)):
+    for group in batches(read_traced(shard, job.reading, trace) if is_traced else read(shard, job.reading)):
         if isinstance(group, Notice):
             results.append(group)
             continue
-        batch = Batch([group.document] if isinstance(group, Excerpt) else group)
-        tagged = (
-            _tag_excerpt(job, batch, group)
-            if isinstance(group, Excerpt)
-            else Tagged(job.table(batch), listing(batch, True))
-        )
-        if job.keep_texts:
-            own, origins[:] = origins[: len(batch.documents)], origins[len(batch.documents) :]
-            bounds = [(group.start, group.end)] if isinstance(group, Excerpt) else [(0, len(d.text)) for d in group]
-            tagged = _with_texts(tagged, batch, bounds, own, [os.path.abspath(shard[number].place) for number in own])
-        results.append(tagged)
+        if isinstance(group, Excerpt):
+            batch = Batch([group.document])
+            bounds = [(group.start, group.end)]
+            tagged = _tag_excerpt(job, batch, group)
+        else:
+            batch = Batch(group)
+            bounds = [(0, len(document.text)) for document in group]
+            tagged = Tagged(job.table(batch), listing(batch, True))
+        if is_traced:
+            tagged = tagged._replace(documents=with_trace(tagged.documents, batch, trace))
+        results.append(_with_texts(tagged, batch, bounds) if job.for_run else tagged)
     return results
 
 
@@ -127,9 +125,20 @@ def batches(items: Iterable[Document | Excerpt | Notice]) -> Iterator[list[Docum
 
 
 def listing(batch: Batch, first: bool) -> pl.DataFrame:
+    """Each `document` with its first `page`, and whether this is its `first` part."""
     names = pl.Series([document.id for document in batch.documents], dtype=pl.String)
     pages = pl.Series([d.pages[0].id if d.pages else None for d in batch.documents], dtype=pl.String)
     return pl.DataFrame({"document": names, "page": pages, "first": np.full(len(names), first)})
+
+
+def with_trace(documents: pl.DataFrame, batch: Batch, trace: deque[tuple[int, str]]) -> pl.DataFrame:
+    """A batch's listing with each document's `last_page`, and its `item` and `location` off the front of the trace."""
+    own = [trace.popleft() for _ in batch.documents]
+    return documents.with_columns(
+        last_page=pl.Series([d.pages[-1].id if d.pages else None for d in batch.documents], dtype=pl.String),
+        item=pl.Series([number for number, _ in own], dtype=pl.Int64),
+        location=pl.Series([location for _, location in own], dtype=pl.String),
+    )
 
 
 def _tag_excerpt(job: Job, batch: Batch, excerpt: Excerpt) -> Tagged:
@@ -143,9 +152,7 @@ def _moved(table: pl.DataFrame, by: int) -> pl.DataFrame:
     return table.with_columns(table[name] + by for name in ("start", "end", "trigger") if name in table.columns)
 
 
-def _with_texts(
-    tagged: Tagged, batch: Batch, bounds: list[tuple[int, int]], items: list[int], places: list[str]
-) -> Tagged:
+def _with_texts(tagged: Tagged, batch: Batch, bounds: list[tuple[int, int]]) -> Tagged:
     rows = [
         (document.id, page, max(a, start) - start, document.text[max(a, start) : min(b, end)])
         for document, (start, end) in zip(batch.documents, bounds, strict=True)
@@ -154,21 +161,21 @@ def _with_texts(
     ]
     schema = {"document": pl.String, "page": pl.String, "start": pl.Int64, "text": pl.String}
     starts, ends = np.array(bounds).T + batch.starts
-    more = {
-        "words": pl.Series(batch.folded.word_counts(starts, ends)),
-        "item": pl.Series(items),
-        "place": pl.Series(places),
-    }
-    documents = tagged.documents.with_columns(**more, seam=pl.lit(None, _SEAM))
+    words = pl.Series(batch.folded.word_counts(starts, ends))
+    documents = tagged.documents.with_columns(words=words, seam=pl.lit(None, _SEAM))
     return tagged._replace(documents=documents, texts=pl.DataFrame(rows, schema, orient="row"))
 
 
 class Stitcher:
     """Gives the mentions of a long text's parts their place in the whole."""
 
-    def __init__(self, known: dict[tuple[str, int, int], Position] | None = None) -> None:
-        """`known` has where parts start, by the text's name and stamp and the part's byte offset."""
-        self._starts = known or {}
+    def __init__(self) -> None:
+        self._starts: dict[tuple[str, int, int], Position] = {}
+        """By the text's name and stamp, and the part's byte offset."""
+
+    def resume(self, name: str, seam: Mapping[str, Any]) -> None:
+        """Take up a text after a part that an earlier job did, from the seam that it stored."""
+        self._starts[name, seam["stamp"], seam["next"]] = (seam["offset"], seam["page"], seam["line"])
 
     def place(self, tagged: Tagged) -> Tagged:
         if (seam := tagged.seam) is None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voorval.errors import ContentError
+from voorval.errors import ContentError, at_place
 from voorval.files.sheets import MissingColumnsError
 from voorval.formats.table import StrayFileError
 
@@ -22,7 +22,8 @@ PART_SIZE = 1 << 20
 MARGIN = 1 << 13
 LONG_TEXT = 2 * PART_SIZE
 MAX_WHOLE = 256 << 20
-UNREADABLE = "cannot be read"
+OWN_OUTPUT = "written by voorval"
+EMPTY_FOLDER = "the folder is empty"
 DECOMPRESSORS = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 READ_ERRORS = (
     ContentError,
@@ -61,6 +62,13 @@ class Source(NamedTuple):
     part: Part | None = None
     given: bool = False
     """Named by the user, so it is a failure if it turns out to be no document."""
+    table: str = ""
+    """For a row, the place of its table."""
+
+    @property
+    def location(self) -> str:
+        """A path that leads through archives and tables as if they were folders."""
+        return f"{self.table}/{self.name}" if self.table else self.place
 
     @property
     def is_first(self) -> bool:
@@ -70,7 +78,8 @@ class Source(NamedTuple):
     def absolute(self) -> "Source":
         """For a worker with another working directory."""
         member = self.member and (os.path.abspath(self.member[0]), self.member[1])
-        return self._replace(place=os.path.abspath(self.place), member=member)
+        table = self.table and os.path.abspath(self.table)
+        return self._replace(place=os.path.abspath(self.place), member=member, table=table)
 
     def content(self) -> bytes:
         if isinstance(self.held, bytes):
@@ -99,7 +108,7 @@ class Notice(NamedTuple):
     failed: bool
 
     def __str__(self) -> str:
-        return f"{self.place}{', ' if self.cause.startswith(('row ', 'line ')) else ': '}{self.cause}"
+        return at_place(self.place, self.cause)
 
     @classmethod
     def of(cls, source: Source, error: BaseException) -> "Notice":
@@ -107,7 +116,7 @@ class Notice(NamedTuple):
             stray = isinstance(error, StrayFileError | MissingColumnsError)
             return cls(source.place, str(error), source.given or not stray)
         if isinstance(error, OSError) and error.strerror:
-            return cls(source.place, f"{UNREADABLE} ({error.strerror}). Check the path and permissions.", True)
+            return cls(source.place, f"cannot be read ({error.strerror}). Check the path and permissions.", True)
         return cls(source.place, f"the archive is damaged ({error}). Copy or pack it again.", True)
 
 

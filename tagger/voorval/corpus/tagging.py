@@ -1,16 +1,16 @@
 """Tags whole corpora, as a stream of frames."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import polars as pl
 
 from voorval.corpus.inputs import Inputs, Paths
-from voorval.corpus.metadata import Metadata
+from voorval.corpus.metadata import Describer, Metadata
 from voorval.corpus.reading import NoticeHandler, raise_failure
-from voorval.corpus.shards import Job, Stitcher, Tagged, describe, listing, located, shards, tag_shard
+from voorval.corpus.shards import Job, Stitcher, Tagged, describe, listing, located, shards, tag_shard, with_trace
 from voorval.corpus.sources import Notice
 from voorval.files import StrPath
 from voorval.formats.options import Reading
@@ -44,22 +44,22 @@ def tag_stream(
     ignore: Iterable[StrPath] = (),
 ) -> Generator[pl.DataFrame, None, None]:
     """The mention table in pieces, in input order. There is always at least one piece."""
-    inputs, stitcher, pool, summary = (
-        Inputs(paths, job.reading, ignore=ignore),
-        Stitcher(),
-        pool or Pool(),
-        summary or Summary(),
-    )
+    inputs = Inputs(paths, job.reading, ignore=ignore)
+    stitcher = Stitcher()
+    pool = pool or Pool()
+    summary = summary or Summary()
+    job = replace(job, traced=metadata is not None)
+    describer = Describer(metadata, inputs.paths) if metadata else None
 
     def finished(tagged: list[Tagged]) -> pl.DataFrame:
-        mentions, documents = pl.concat(t.mentions for t in tagged), pl.concat(t.documents for t in tagged)
+        mentions = pl.concat(piece.mentions for piece in tagged)
+        documents = pl.concat(piece.documents for piece in tagged)
         summary.count(mentions, documents)
-        if metadata:
-            entries = metadata.entries(documents)
-            summary.undescribed = (summary.undescribed or 0) + entries.filter(documents["first"]).null_count()
-            facts = documents.select("document").hstack(metadata.facts(entries)).unique("document", keep="first")
-            return mentions.join(facts, on="document", how="left", maintain_order="left")
-        return mentions
+        if not describer:
+            return mentions
+        facts = describer.describe(documents)
+        summary.undescribed = describer.undescribed
+        return mentions.join(facts, on="document", how="left", maintain_order="left")
 
     empty = True
     with Progress("Tagging", inputs.size, shown=progress) as bar:
@@ -71,7 +71,8 @@ def tag_stream(
                 empty = False
                 yield finished(tagged)
     if empty:
-        yield finished([Tagged(job.table(Batch([])), listing(Batch([]), True))])
+        nothing = Batch([])
+        yield finished([Tagged(job.table(nothing), with_trace(listing(nothing, True), nothing, deque()))])
 
 
 def tag(

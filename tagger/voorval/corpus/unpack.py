@@ -2,11 +2,12 @@
 
 import io
 import os
+import re
 import tarfile
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
@@ -23,6 +24,7 @@ from voorval.corpus.sources import (
     Source,
 )
 from voorval.errors import ContentError
+from voorval.files.sheets import row_place
 from voorval.files.text import HEAD_SIZE, UTF16_MARKS, character_start, decode, peekable
 from voorval.formats import rows, table
 from voorval.formats.options import Reading
@@ -30,7 +32,7 @@ from voorval.formats.text import is_inventory
 
 MAX_NESTING = 6
 MAX_EXPANSION = 200
-SIDECARS = (".ann", "annotation.conf", "TypeSystem.xml")
+PROJECT_FILE = re.compile(r"(?:^|/)exportedproject\d*\.json$")
 _LEAVES = {"txt", "xml", "xmi", "html", "hocr"}
 _CLUTTER = {"jpg", "jpeg", "png", "tif", "tiff", "jp2", "gif", "bmp", "webp", "svg", "pdf", "doc", "docx", "odt"}
 _CLUTTER |= {"xsd", "xsl", "css", "js", "py", "log", "ttl", "ann", "conf"}
@@ -40,6 +42,11 @@ _CLUTTER_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "license", "license.tx
 def is_clutter(name: str) -> bool:
     """Whether a file or folder that the user did not name is passed over unread."""
     return name.startswith((".", "~$")) or name.lower() in _CLUTTER_NAMES or table.suffix(name) in _CLUTTER
+
+
+def is_sidecar(name: str) -> bool:
+    """Whether a file describes the annotations beside it."""
+    return name.endswith((".ann", "annotation.conf", "TypeSystem.xml")) or bool(PROJECT_FILE.search(name))
 
 
 def is_leaf(name: str) -> bool:
@@ -53,7 +60,7 @@ def printable(name: str) -> str:
 
 
 def _place(archive: Source, name: str) -> str:
-    return f"{archive.place}/{printable(name).removeprefix('./')}"
+    return f"{archive.place}/{printable(name).removeprefix('./').lstrip('/')}"
 
 
 class _BombError(Exception):
@@ -126,6 +133,8 @@ class Unpacker:
                 yield from self._rows(source, rows.read_sheet_rows(stream, self._reading))
             elif found is table.JSON_LINES:
                 yield from self._rows(source, rows.read_json_rows(stream, self._reading))
+            elif found in (table.ANNOTATED_JSON, table.LABEL_STUDIO) and not self._keep_sidecars:
+                yield from self._texts_with_ids(source, stream, found)
             else:
                 yield from self._document(source, stream, on_disk, found is table.TEXT and self._split)
         except READ_ERRORS as error:
@@ -137,7 +146,7 @@ class Unpacker:
         size = source.size if on_disk else len(data)
         if size <= limit:
             self._spend(size)
-            yield source if on_disk else source._replace(size=size, held=data)
+            yield source if on_disk else source._replace(size=size, stamp=zlib.crc32(data), held=data)
         elif split:
             yield from self._parts(source, data, None if on_disk else stream)
         else:
@@ -147,6 +156,7 @@ class Unpacker:
         mark = data[:2] if data.startswith(UTF16_MARKS) else b""
         inventory = is_inventory(decode(data[: character_start(data, MARGIN)], self._reading.encoding).text)
         offset, last, stamp = 0, False, source.stamp + source.size
+        checksum = stamp
         while not last:
             held = None
             if stream is None:
@@ -157,19 +167,28 @@ class Unpacker:
                 data += stream.read(max(wanted + 1 - len(data), 0))
                 held, last = data[:wanted], len(data) <= wanted
                 data = data[wanted - 2 * MARGIN :]
+                # An archive's dates say little, and a change here moves the offsets of all that follows.
+                checksum = zlib.crc32(held, checksum & 0xFFFFFFFF)
             yield source._replace(
-                size=PART_SIZE, stamp=stamp, held=held, part=Part(offset, last, mark, inventory, stamp)
+                size=PART_SIZE, stamp=checksum, held=held, part=Part(offset, last, mark, inventory, stamp)
             )
             offset += PART_SIZE
 
-    def _rows(self, source: Source, table_rows: Iterator[rows.TableRow]) -> Iterator[Source]:
-        for number, row_id, text in table_rows:
+    def _rows(self, source: Source, table_rows: Iterable[rows.TableRow]) -> Iterator[Source]:
+        for sheet, number, row_id, text in table_rows:
             # JSON can spell half a surrogate pair, which no output could hold.
             content = text.encode(errors="replace")
             self._spend(len(content))
-            name = row_id.encode(errors="replace").decode() or f"{source.name}#{number}"
-            place = f"{source.place}, row {number}"
-            yield Source(name, place, len(content), zlib.crc32(content), held=content.decode())
+            name = row_id.encode(errors="replace").decode()
+            name = name or (f"{source.name}#{sheet}#{number}" if sheet else f"{source.name}#{number}")
+            place = f"{source.place}, {row_place(sheet, number)}"
+            yield Source(name, place, len(content), zlib.crc32(content), held=content.decode(), table=source.place)
+
+    def _texts_with_ids(self, source: Source, stream: io.BufferedReader, found: table.Format) -> Iterator[Source]:
+        """Annotated JSON names its own documents, so these are read here, where a name is checked for repeats."""
+        for whole in self._document(source, stream, on_disk=False, split=False):
+            documents = found.read(whole.content(), source.name, self._reading)
+            yield from self._rows(source, (("", n, d.id, d.text) for n, d in enumerate(documents, 1)))
 
     def _member(self, archive: Source, name: str, size: int, stamp: int) -> Item:
         """Names are relative to the archive that the user gave; one found on the way is part of them."""
@@ -179,7 +198,7 @@ class Unpacker:
         return Source(name if archive.given else f"{archive.name}/{name}", place, size, stamp)
 
     def _is_sidecar(self, name: str, size: int) -> bool:
-        if wanted := self._keep_sidecars and name.endswith(SIDECARS):
+        if wanted := self._keep_sidecars and is_sidecar(name):
             self._spend(size)
         return wanted
 

@@ -51,6 +51,8 @@ class Mention:
 
 
 Span = tuple[int, int]
+CURATOR = "CURATION_USER"
+"""The annotator of a version that settles the others'."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,8 @@ class Annotated:
     tokens: tuple[Span, ...] = ()
     sentences: tuple[Span, ...] = ()
     annotator: str | None = None
+    finished: bool = True
+    """False where the source says that the annotator is not done."""
 
     def layer(self, name: str) -> list[Mention]:
         return [mention for mention in self.mentions if mention.layer == name]

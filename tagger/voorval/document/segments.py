@@ -9,7 +9,7 @@ import numpy as np
 
 from voorval.document import Annotated, Document, Mention, Page, Span, in_order
 from voorval.spelling.fold import code_points
-from voorval.spelling.tokens import token_spans
+from voorval.spelling.tokens import is_blank, token_spans
 
 # Full stops abound in abbreviations, and are often absent for pages on end.
 _SHORTEST_SENTENCE = 6
@@ -30,6 +30,24 @@ def segmented(annotated: Annotated) -> Annotated:
     tokens = annotated.tokens or _tokens(text, [edge for span in (*spans, *annotated.sentences) for edge in span])
     sentences = annotated.sentences or tuple(_sentences(annotated.document, tokens, spans))
     return replace(annotated, tokens=tokens, sentences=sentences)
+
+
+def trimmed(annotated: Annotated) -> Annotated:
+    """With no token or sentence that begins or ends in what INCEpTION takes for white space."""
+    text = annotated.document.text
+
+    def without_blanks(spans: Sequence[Span]) -> Iterator[Span]:
+        for start, end in spans:
+            while start < end and is_blank(text[start]):
+                start += 1
+            while start < end and is_blank(text[end - 1]):
+                end -= 1
+            if start < end:
+                yield start, end
+
+    return replace(
+        annotated, tokens=tuple(without_blanks(annotated.tokens)), sentences=tuple(without_blanks(annotated.sentences))
+    )
 
 
 def _tokens(text: str, edges: list[int]) -> tuple[Span, ...]:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from voorval.annotations.reading import CURATOR, read_versions
+from voorval.annotations.reading import read_versions
 from voorval.corpus.inputs import Paths
 from voorval.corpus.reading import NoticeHandler, raise_failure
-from voorval.document import Annotated, Mention
+from voorval.document import CURATOR, Annotated, Mention
 from voorval.document.segments import segmented
 from voorval.errors import VoorvalError
 from voorval.evaluate.compare import Comparison, Mark, by_token, label_names, marks

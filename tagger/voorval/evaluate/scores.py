@@ -1,7 +1,7 @@
 """Precision, recall and F1, with intervals from resampling the documents."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -119,9 +119,23 @@ def _row(counts: NDArray[Any]) -> dict[str, Any]:
     return named(precision_recall_f1(counts)) | {"gold": int(counts[3]), "predicted": int(counts[1])}
 
 
+def _of_types(gold: Sequence[Annotated], tagger: Tagger) -> list[Annotated]:
+    """A tagger that keeps to some types is not to blame for the others. The tokens stay those of the whole gold."""
+
+    def counts(mention: Mention) -> bool:
+        return mention.layer != "event" or tagger.ontology[mention.label].name in tagger.types
+
+    kept = [replace(whole, mentions=tuple(filter(counts, whole.mentions))) for whole in map(segmented, gold)]
+    if any(whole.layer("event") for whole in gold) and not any(annotated.layer("event") for annotated in kept):
+        raise VoorvalError("the annotations have no event of the types that --type asks for.")
+    return kept
+
+
 def evaluate(
     gold: Sequence[Annotated], tagger: Tagger | None = None, *, layer: str = "event", level: int | None = None
 ) -> Evaluation:
     tagger = tagger or LexiconTagger()
+    if tagger.types and layer != "entity":
+        gold = _of_types(gold, tagger)
     predicted = tagger.fill_arguments(gold) if layer == "argument" else tagger.annotate(gold)
     return Evaluation.of(gold, predicted, tagger.ontology, layer, level)

@@ -1,7 +1,7 @@
 """Labels passages with event types."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import polars as pl
@@ -46,6 +46,7 @@ def classify(
     place = (
         ["document"] if collection.unit == "document" and not collection.run() else ["document", "page", "start", "end"]
     )
+    wanted = known.select(collection.types)
     for frame in collection.frames():
         if models and frame.height:
             labelled = label_texts(frame["text"].to_list(), models, threshold)
@@ -56,7 +57,7 @@ def classify(
             for at, own in enumerate(labelled)
             for label, score in own.items()
             for name in names
-            if score >= (threshold or 0)
+            if score >= (threshold or 0) and (not wanted or known[label].name in wanted)
         ]
         table = pl.DataFrame(rows, {"at": pl.UInt32, "label": pl.String, "score": pl.Float64}, orient="row")
         table = table.group_by("at", "label").agg(pl.col("score").max()).sort("at", -pl.col("score"), "label")
@@ -83,4 +84,12 @@ def evaluate_passages(
         mentions = tagging.build(lexicon).tag_all([Document("", text) for text in texts])
         predicted = [by_mentions([mention.label for mention in own if mention.layer == "event"]) for own in mentions]
     known = _with_types_of(models, lexicon.ontology)
-    return passage_scores([passage.labels for passage in passages], predicted, label_names(known, level))
+    known = known.including(label for passage in passages for label in passage.labels)
+    wanted = known.select(recipe.types)
+
+    def counting(labels: Iterable[str]) -> list[str]:
+        return [label for label in labels if not wanted or known[label].name in wanted]
+
+    least = recipe.threshold or 0
+    guesses = [counting(label for label, score in own.items() if score >= least) for own in predicted]
+    return passage_scores([counting(passage.labels) for passage in passages], guesses, label_names(known, level))

@@ -1,6 +1,5 @@
 """Clusters passages into events, and keeps them so that more can be added."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,25 +9,22 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from voorval.errors import VoorvalError
+from voorval.events.defaults import default_likeness
 from voorval.events.languages import across_languages, languages
 from voorval.events.linking import UNPLACED, Linker, means
 from voorval.events.passages import Collection
 from voorval.events.records import records, with_text_dates
-from voorval.events.store import FORMAT_VERSION, Events
+from voorval.events.store import Events, events_folder, has_events, output_for_events, save_events
 from voorval.events.terms import Terms, neighbours, originals, without_boilerplate
 from voorval.files import StrPath
-from voorval.files.atomic import replacing_folder
-from voorval.files.tables import write_parquet
 from voorval.learn.passages import load_encoder
+from voorval.runs import Run
 from voorval.spelling.fold import Offsets
 from voorval.spelling.variants import Rules
 from voorval.vectors import Matrix
 
 # Set on the development split of ECB+.
-THRESHOLD = 0.14
 NAME_WEIGHT = 2.5
-# Among short passages of one archive, that much likeness is common.
-PASSAGE_THRESHOLD = 0.25
 _KEY = ["document", "start", "end", "text"]
 _SIMILAR = 5
 
@@ -50,10 +46,9 @@ def cluster(
     rules: Rules | None = None,
 ) -> Clustering:
     """With a `state` folder, reports from earlier calls keep their clusters, and only new ones are placed."""
-    rules, threshold = (
-        rules or Rules.load(),
-        threshold or (PASSAGE_THRESHOLD if collection.unit == "mention" else THRESHOLD),
-    )
+    rules = rules or Rules.load()
+    threshold = threshold or default_likeness(collection.unit)
+    run = collection.run()
     settings = {
         "unit": collection.unit,
         "around": collection.around,
@@ -61,12 +56,12 @@ def cluster(
         "threshold": threshold,
         "encoder": encoder,
     }
+    output = output_for_events(state) if state else None
+    earlier = _earlier_events(state, settings, run)
     frames = list(collection.frames())
     if not sum(frame.height for frame in frames):
         raise VoorvalError("there is nothing to cluster. Check the input, and the types that were asked for.")
-    reports, embeddings = _with_earlier(
-        with_text_dates(pl.concat(frames)), state, settings, collection.run() is not None
-    )
+    reports, embeddings = _with_earlier(with_text_dates(pl.concat(frames), rules.months), earlier, run is not None)
     new = reports["cluster"].is_null().to_numpy()
     content = without_boilerplate(reports["text"])
     terms = Terms(content, rules)
@@ -92,31 +87,35 @@ def cluster(
     copied = pl.when(pl.Series(~first)).then(reports["document"][original])
     reports = reports.with_columns(cluster=pl.Series(numbers), duplicate_of=copied)
     events = records(reports.with_columns(text=content), terms, vectors, rules, _similar(vectors, numbers))
-    found = Clustering(reports, events, int(new.sum()))
-    if state:
-        _save(found, embeddings, state, settings)
-    return found
+    if output:
+        about = {"settings": settings, "language": rules.language, "made_from": run and run.state}
+        save_events(output, reports, events, embeddings, about)
+    return Clustering(reports, events, int(new.sum()))
 
 
-def _with_earlier(
-    reports: pl.DataFrame, state: StrPath | None, settings: dict[str, Any], of_run: bool
-) -> tuple[pl.DataFrame, Matrix | None]:
-    """Earlier reports first. A run's events follow the run; other inputs add to what there is."""
-    reports = reports.with_columns(cluster=pl.lit(None, pl.Int64))
-    if not state or not (Path(state).is_dir() and any(Path(state).iterdir())):
-        return reports, None
+def _earlier_events(state: StrPath | None, settings: dict[str, Any], run: Run | None) -> Events | None:
+    if not state or not has_events(state):
+        return None
     earlier = Events(state)
-    if earlier.settings != settings:
-        if of_run and Path(state).name == "events":
-            return reports, None
-        raise VoorvalError(f"{state} was made with other settings ({earlier.settings}). Use those, or another folder.")
-    old = earlier.reports().select(reports.columns).with_row_index("at").collect()
-    if of_run:
-        old = old.join(reports, on=_KEY, how="semi", maintain_order="left")
-    # The dates may have changed, though the text has not.
-    old = old.update(reports.select(*_KEY, "date_start", "date_end", "day"), on=_KEY)
-    embeddings = np.load(Path(state, "embeddings.npy"), allow_pickle=False)[old["at"]] if settings["encoder"] else None
-    return pl.concat([old.drop("at"), reports.join(old, on=_KEY, how="anti", maintain_order="left")]), embeddings
+    if earlier.settings == settings:
+        return earlier
+    if run and Path(state).resolve() == events_folder(run).resolve():
+        return None
+    raise VoorvalError(f"{state} was made with other settings ({earlier.settings}). Use those, or another folder.")
+
+
+def _with_earlier(reports: pl.DataFrame, earlier: Events | None, of_run: bool) -> tuple[pl.DataFrame, Matrix | None]:
+    """Earlier reports first. A run's events follow the run; other inputs add to what there is."""
+    unplaced = reports.with_columns(cluster=pl.lit(None, pl.Int64))
+    if earlier is None:
+        return unplaced, None
+    old = earlier.reports().select(unplaced.columns).with_row_index("at").collect()
+    # The text is the same, but its dates and mentions may have changed.
+    again = reports.join(old.select(*_KEY, "cluster", "at"), on=_KEY).select(old.columns)
+    kept = again if of_run else pl.concat([again, old.join(reports, on=_KEY, how="anti")])
+    kept = kept.sort("at")
+    embeddings = earlier.embeddings()[kept["at"]] if earlier.settings["encoder"] else None
+    return pl.concat([kept.drop("at"), unplaced.join(old, on=_KEY, how="anti", maintain_order="left")]), embeddings
 
 
 def _by_first_member(links: Offsets) -> Offsets:
@@ -144,14 +143,3 @@ def _similar(vectors: Any, numbers: Offsets) -> dict[int, list[int]]:
             if rows[at] != others[at] and len(own := found.setdefault(int(rows[at]), [])) < _SIMILAR:
                 own.append(int(others[at]))
     return found
-
-
-def _save(found: Clustering, embeddings: Matrix | None, state: StrPath, settings: dict[str, Any]) -> None:
-    with replacing_folder(state) as folder:
-        write_parquet(found.reports, folder / "reports.parquet", row_group_size=4096)
-        write_parquet(found.events, folder / "events.parquet")
-        if embeddings is not None:
-            np.save(folder / "embeddings.npy", embeddings)
-        (folder / "events.json").write_text(
-            json.dumps({"format_version": FORMAT_VERSION, "settings": settings}), "ascii"
-        )

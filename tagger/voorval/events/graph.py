@@ -8,12 +8,13 @@ from urllib.parse import quote
 import polars as pl
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
 
-from voorval.errors import VoorvalError
-from voorval.events.store import Events, has_events
+from voorval.errors import VoorvalError, warn
+from voorval.events.store import Events, OutdatedEventsError, events_folder, has_events
 from voorval.files import StrPath
-from voorval.files.atomic import replacing
+from voorval.files.outputs import output_file, unless_marked
 from voorval.lexicon.links import page_link
-from voorval.runs import Run
+from voorval.runs import Query, Run
+from voorval.runs.search import warn_of_caveats
 from voorval.workers.progress import Progress
 
 BASE = "urn:voorval:"
@@ -75,9 +76,8 @@ class _Graph:
             yield from _about(node, "sem:EventType", *about)
 
     def sources(self) -> Iterator[Triple]:
-        for frame in self._run.documents().select("document", "entry").collect_batches(chunk_size=20_000):
-            facts = frame.hstack(self._run.metadata.facts(frame["entry"])) if self._run.metadata else frame
-            for row in facts.iter_rows(named=True):
+        for frame in self._run.documents().collect_batches(chunk_size=20_000):
+            for row in frame.iter_rows(named=True):
                 yield from _about(
                     self.node("source", row["document"]),
                     "prov:Entity",
@@ -157,8 +157,10 @@ class _Graph:
             if self._types and row["label"] not in self._types:
                 continue
             event, labels[row["cluster"]] = self.node("event", row["cluster"]), row["label"]
+            # An event comes before its report, by who knows how long.
+            dates = row if row["date_from"] == "text" else {"date_end": row["date_end"]}
             kind = row["label"] and self.node("type", row["label"])
-            yield from _about(event, "sem:Event", ("sem:eventType", kind), ("rdfs:label", row["terms"]), *_dates(row))
+            yield from _about(event, "sem:Event", ("sem:eventType", kind), ("rdfs:label", row["terms"]), *_dates(dates))
             for role, names in (("Place", row["place"]), ("Actor", row["participants"])):
                 for name in names.split("; ") if names else ():
                     yield Triple(event, T[f"sem:has{role}"], node := self.node(role.lower(), name))
@@ -173,6 +175,11 @@ class _Graph:
                         T["prov:specializationOf"],
                         event,
                     )
+
+
+def _is_a_graph_of_ours(start: bytes) -> bool:
+    """It begins with the event types, as /type/Leaving or the like."""
+    return PREFIXES["sem"].encode() in start and b"EventType" in start and b"type/" in start
 
 
 def write_graph(
@@ -194,7 +201,13 @@ def write_graph(
             raise VoorvalError(
                 f"'{address}' is not an IRI ({error}). Write one such as https://example.org/archive/."
             ) from error
+    warn_of_caveats(run, Query(types))
     graph = _Graph(run, base, link, sorted(run.ontology.select(types)))
+    events = None
+    try:
+        events = Events.of_run(run) if has_events(events_folder(run)) else None
+    except OutdatedEventsError as error:
+        warn(f"The graph has no clusters: {error}")
 
     def triples() -> Iterator[Triple]:
         yield from graph.types()
@@ -202,11 +215,11 @@ def write_graph(
         for done, part in enumerate(run.parts, 1):
             yield from graph.mentions(part)
             bar.reach(done)
-        if has_events(run.folder.path):
-            yield from graph.events(Events(run.folder.path / "events"))
+        if events:
+            yield from graph.events(events)
 
     with (
-        replacing(path, durable=False) as temporary,
+        output_file(path, unless_marked(_is_a_graph_of_ours)) as temporary,
         Progress("Writing", lambda: len(run.parts), "part", progress) as bar,
     ):
         serialize(triples(), temporary, FORMATS[suffix], prefixes=PREFIXES)

@@ -1,19 +1,24 @@
 """Passages of inputs or of a run, with their mentions and dates, as one kind of table."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
-from voorval.corpus import Job, Reading
-from voorval.corpus.inputs import Paths, as_paths
-from voorval.corpus.metadata import DATES, Metadata
-from voorval.corpus.reading import NoticeHandler, raise_failure, read_documents
-from voorval.corpus.shards import batches, listing
+from voorval.corpus import Job, Notice, Reading
+from voorval.corpus.inputs import Inputs, Paths, as_paths
+from voorval.corpus.metadata import DATES, Describer, Metadata
+from voorval.corpus.reading import NoticeHandler, raise_failure, read_traced
+from voorval.corpus.shards import batches, listing, with_trace
 from voorval.document import Document
 from voorval.document.pages import page_spans
+from voorval.errors import counted, warn
+from voorval.events.defaults import AROUND
 from voorval.learn.labelled import labelled_rows
 from voorval.runs.run import Run, is_run
+from voorval.runs.search import Query, warn_of_caveats
 from voorval.tagger import LexiconTagger, Tagger
 from voorval.tagger.base import with_arguments
 from voorval.tagger.batch import Batch
@@ -31,7 +36,7 @@ class Collection:
     paths: Paths
     unit: str = "document"
     """Or "page"; or "mention", for the text around events. A run's documents come a page at a time."""
-    around: int = 300
+    around: int = AROUND
     tagger: Tagger | None = None
     types: tuple[str, ...] = ()
     """In a run, the events that count."""
@@ -41,6 +46,10 @@ class Collection:
     progress: bool = False
 
     def run(self) -> Run | None:
+        return self._run
+
+    @cached_property
+    def _run(self) -> Run | None:
         paths = as_paths(self.paths)
         return Run(paths[0], self.metadata) if len(paths) == 1 and is_run(paths[0]) else None
 
@@ -57,12 +66,8 @@ class Collection:
                 bar.reach(done := done + spans.height)
 
     def _of_run(self, run: Run) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        entries = run.documents().select("document", "entry").collect()
-        dates = (
-            entries.select("document").hstack(run.metadata.facts(entries["entry"]).select(DATES))
-            if run.metadata
-            else None
-        )
+        warn_of_caveats(run, Query(self.types))
+        dates = run.documents().select("document", *DATES).collect() if run.metadata else None
         wanted = sorted(run.ontology.select(self.types))
         for part in run.parts:
             spans, mentions = run.folder.scan("texts", [part]).collect(), run.index([part]).select(_MENTION)
@@ -75,20 +80,28 @@ class Collection:
             )
             yield dated, mentions.collect()
 
-    def _documents(self) -> Iterator[Document]:
-        paths = as_paths(self.paths)
+    def _documents(self, inputs: Inputs, trace: deque[tuple[int, str]]) -> Iterator[Document]:
+        paths = inputs.paths
         # Lines of text and labels have no header by which to know them.
-        if (
-            len(paths) == 1
-            and paths[0].lower().endswith(".tsv")
-            and (rows := labelled_rows(paths[0], self.reading, bare=True))
-        ):
-            return (Document(row.id, row.text) for row in rows)
-        return read_documents(paths, self.reading, self.on_notice)
+        if len(paths) == 1 and paths[0].lower().endswith(".tsv"):
+            rows = labelled_rows(paths[0], self.reading, bare=True)
+            for row in rows or ():
+                trace.append((0, f"{paths[0]}/{row.id}"))
+                yield Document(row.id, row.text)
+            if rows:
+                return
+        for found in read_traced(inputs, self.reading, trace):
+            if isinstance(found, Notice):
+                self.on_notice(found)
+            elif isinstance(found, Document):
+                yield found
 
     def _of_inputs(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         job = Job(self.tagger or LexiconTagger())
-        for documents in batches(self._documents()):
+        inputs = Inputs(self.paths, self.reading, split=False)
+        describer = Describer(self.metadata, inputs.paths) if self.metadata else None
+        trace: deque[tuple[int, str]] = deque()
+        for documents in batches(self._documents(inputs, trace)):
             assert isinstance(documents, list)
             rows = [
                 (document.id, page, start, document.text[start:end])
@@ -96,16 +109,15 @@ class Collection:
                 for page, start, end in (page_spans(document) if self.unit != "document" else [_whole(document)])
             ]
             spans, batch = pl.DataFrame(rows, _SPANS, orient="row"), Batch(documents)
-            if self.metadata:
-                listed = listing(batch, True)
-                dates = listed.select("document").hstack(
-                    self.metadata.facts(self.metadata.entries(listed)).select(DATES)
-                )
+            listed = with_trace(listing(batch, True), batch, trace)
+            if describer:
+                dates = describer.describe(listed).select("document", *DATES)
                 spans = spans.join(dates, on="document", how="left", maintain_order="left")
-            yield (
-                spans if self.metadata else spans.with_columns(_NO_DATES),
-                with_arguments(job.table(batch)).select(_MENTION),
-            )
+            else:
+                spans = spans.with_columns(_NO_DATES)
+            yield spans, with_arguments(job.table(batch)).select(_MENTION)
+        if describer and describer.undescribed:
+            warn(f"{counted(describer.undescribed, 'document')} found no row in the metadata.")
 
 
 def _whole(document: Document) -> tuple[str | None, int, int]:

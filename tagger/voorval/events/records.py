@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from voorval.events.linking import means
 from voorval.events.terms import Terms, strongest
-from voorval.spelling.dates import Period, month_number, period_of
+from voorval.spelling.dates import Months, Period, period_of
 from voorval.spelling.variants import Rules
 
 T = TypeVar("T")
@@ -33,31 +33,39 @@ SCHEMA = pl.Schema(
 SCHEMA["similar"] = pl.List(pl.Int64)
 _DAY, _MONTH, _YEAR = (
     r"(?P<day>\d\d?)(?:[^\w\s]{0,2}[a-z]{0,4}\.?)",
-    r"(?P<month>[^\W\d_]{3,10})\.?",
+    r"(?P<month>[^\W\d_]{3,12}|\d\d?[^\W\d_]{2,4})\b\.?",
     r"(?:\s?,?\s(?P<year>[12]\d{3})\b)?",
 )
 _DATES = (re.compile(rf"\b{_DAY}\s{{1,3}}{_MONTH}{_YEAR}"), re.compile(rf"\b(?=[A-Z]){_MONTH} {_DAY}\b{_YEAR}"))
+_MORE_OF_A_NAME = re.compile(r" [A-ZÀ-Þ][^\W\d_]{2}")
 _PLACE_ROLES, _TIME_ROLE = ("Location", "Target", "Source", "Path"), "Time"
 _NAME = re.compile(r"(?<![.!?]\s)(?<!^)\b(?:(\w+)\s)?([A-ZÀ-Þ][^\W\d_]{2,}(?: [A-ZÀ-Þ][^\W\d_]{2,}){0,2})")
 
 
-def date_in(text: str, first: date | None, last: date | None) -> Period | None:
+def date_in(text: str, first: date | None, last: date | None, months: Months) -> Period | None:
     """The text's first date. One without a year takes its document's, if that is known."""
-    for found in sorted(
-        (found for pattern in _DATES for found in pattern.finditer(text)), key=lambda found: found.start()
-    ):
+    candidates = (found for pattern in _DATES for found in pattern.finditer(text))
+    for found in sorted(candidates, key=lambda found: found.start()):
         year = found["year"] or (first.year if first and last and first.year == last.year else None)
-        if year and (month := month_number(found["month"])) and (not first or int(year) <= (last or first).year):
-            with suppress(ValueError):
-                return period_of(int(year), month, int(found["day"]))
+        month = months.number(found["month"])
+        if not year or not month or _is_a_first_name(found):
+            continue
+        with suppress(ValueError):
+            day = period_of(int(year), month, int(found["day"]))
+            # A report does not tell of what came after it.
+            if not last or day[0] <= last or (found["year"] and int(year) <= last.year):
+                return day
     return None
 
 
-def with_text_dates(reports: pl.DataFrame) -> pl.DataFrame:
-    periods = [
-        date_in(text[:2000], first, last)
-        for text, first, last in reports.select("text", "date_start", "date_end").iter_rows()
-    ]
+def _is_a_first_name(found: re.Match[str]) -> bool:
+    """As in `op 3 Jan Pietersz`, where a short word runs on into a name."""
+    return len(found["month"]) <= 3 and bool(_MORE_OF_A_NAME.match(found.string, found.end("month")))
+
+
+def with_text_dates(reports: pl.DataFrame, months: Months) -> pl.DataFrame:
+    rows = reports.select("text", "date_start", "date_end").iter_rows()
+    periods = [date_in(text[:2000], first, last, months) for text, first, last in rows]
     return reports.with_columns(day=pl.Series([period and period[0] for period in periods], dtype=pl.Date))
 
 
@@ -65,14 +73,20 @@ def _commonest(values: Iterable[T], count: int = 1) -> list[T]:
     return [value for value, _ in Counter(values).most_common(count)]
 
 
-def _names(report: dict[str, Any], before_places: set[str], is_name: set[str]) -> Iterator[tuple[bool, str]]:
+def _names(
+    report: dict[str, Any], before_places: set[str], is_name: set[str], months: Months
+) -> Iterator[tuple[bool, str]]:
     """Whether each name is a place's. A model's arguments and entities count; else capitals after certain words."""
     found = [(m["label"], " ".join(m["text"].split())) for m in report["mentions"] if m["layer"] != "event"]
     for label, text in found:
         if label != _TIME_ROLE and any(map(str.isupper, text)) and len(text) < 40:
             yield label in _PLACE_ROLES or label.upper() in ("LOC", "LOC_NAME", "GPE"), text
     for before, name in _NAME.findall(report["text"][:3000]) if not found else ():
-        if name.split()[-1] in is_name and not month_number(name.split()[0]):
+        words = name.split()
+        # A month's name may begin a person's, as in Jan Pietersz, but not after a day's number.
+        if months.number(words[0]) and (len(words) == 1 or (before[:1].isdecimal() and len(words[0]) > 3)):
+            continue
+        if words[-1] in is_name:
             yield before.lower() in before_places, name
 
 
@@ -93,7 +107,7 @@ def records(
         labels = Counter(m["label"] for report in own for m in report["mentions"] if m["layer"] == "event")
         # A rare type says more of what happened than the comings and goings around it.
         label = max(labels, key=lambda name: (labels[name] * np.log(2 * seen.total() / seen[name]), name), default=None)
-        names = [name for report in own for name in _names(report, before_places, capitalised)]
+        names = [name for report in own for name in _names(report, before_places, capitalised, rules.months)]
         place = next(iter(_commonest(text for is_place, text in names if is_place)), None)
         participants = _commonest((text for is_place, text in names if not is_place and text != place), 5)
         days = _commonest(sorted(report["day"] for report in own if report["day"]))

@@ -14,6 +14,7 @@ from voorval.events.passages import Collection, event_labels
 from voorval.events.terms import DUPLICATE, Terms
 from voorval.learn.passages import Inputs, Passages
 from voorval.lexicon import Lexicon
+from voorval.runs.periods import Periods
 from voorval.spelling.fold import Offsets
 from voorval.spelling.variants import Rules
 
@@ -59,7 +60,7 @@ def sample(
         doubt = _doubt(passages, model)
         scores = {name: doubt * (score > 0) for name, score in scores.items()} or {"uncertain": doubt}
     usable = terms.counts.sum(1) >= _FEWEST_WORDS
-    periods = passages.select(pl.col("date_start").dt.year().fill_null(0) // wish.years).to_series().to_numpy()
+    periods = passages.select(Periods(wish.years).placed().fill_null(-1)).to_series().to_numpy()
     shuffled, vectors = rng.permutation(len(periods)), terms.vectors()
     chosen: list[Pick] = []
 

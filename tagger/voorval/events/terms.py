@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, diags_array
 
+from voorval.spelling import WORD_BREAK, WORD_CHARACTER
 from voorval.spelling.fold import Offsets, fold_forms
 from voorval.spelling.variants import Rules
 
@@ -22,8 +23,8 @@ class Terms:
         self._rules = rules
         words = (
             pl.Series("word", texts, pl.String)
-            .str.replace_all("(\\w)[-„=¬⸗\u00ad]\\s+[-„=¬⸗\u00ad]?(\\w)", "$1$2")
-            .str.extract_all(r"[\p{L}\p{M}\p{N}]+")
+            .str.replace_all(rf"(\w){WORD_BREAK}(\w)", "$1$2")
+            .str.extract_all(f"{WORD_CHARACTER}+")
         )
         rows = np.repeat(np.arange(len(words), dtype=np.int32), words.list.len().to_numpy())
         flat = words.explode(empty_as_null=False).drop_nulls()

@@ -9,11 +9,22 @@ from voorval.document import Annotated, Document, Mention, in_order, mention_at
 from voorval.errors import ContentError
 
 _ARGUMENT, _UNTYPED = "Argument", "Untyped"
+_RELATIONS = ("isOfType", "evokes")
 _SPAN_LINE = re.compile(r"(T\w+)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
 
 
 def _name(label: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", label.replace("+", "Plus")) or _UNTYPED
+
+
+def _role_name(label: str) -> str:
+    """brat takes a closing digit for the number of a repeat."""
+    name = _name(label)
+    return f"{name}_" if name[-1].isdigit() else name
+
+
+def _role(name: str) -> str:
+    return _label(re.sub(r"(?<=\d)_$", "", name.rstrip("0123456789")))
 
 
 def _label(name: str) -> str:
@@ -49,7 +60,7 @@ def read(document: Document, annotations: str, configuration: str, unnamed: str)
 
     mentions = []
     for key, (_, *roles) in events.items():
-        arguments = (replace(span_of(r[-1]), label=_label(r[0].rstrip("0123456789")), layer="argument") for r in roles)
+        arguments = (replace(span_of(r[-1]), label=_role(r[0]), layer="argument") for r in roles)
         mentions.append(
             replace(span_of(key), layer="event", relation=relations.get(key), arguments=in_order(arguments))
         )
@@ -72,23 +83,34 @@ def write(annotated: Annotated) -> str:
     for mention in annotated.mentions:
         trigger = span(mention, _name(mention.label))
         if mention.layer == "event":
-            roles = [_name(argument.label) for argument in mention.arguments]
+            roles = [_role_name(argument.label) for argument in mention.arguments]
             parts = [f"{_name(mention.label)}:{trigger}"]
             for at, (role, argument) in enumerate(zip(roles, mention.arguments, strict=True)):
                 repeat = roles[: at + 1].count(role)
                 parts.append(f"{role}{repeat if repeat > 1 else ''}:{span(argument, _ARGUMENT)}")
             lines.append(f"E{trigger[1:]}\t{' '.join(parts)}")
-            if mention.relation:
+            if mention.relation in _RELATIONS:
                 lines.append(f"A{trigger[1:]}\tRelation E{trigger[1:]} {mention.relation}")
     return "".join(line + "\n" for line in lines)
 
 
 def configuration(events: Iterable[str], entities: Iterable[str], roles: Iterable[str]) -> str:
-    slots = ", ".join(f"{role}*:<ENTITY>" for role in dict.fromkeys(map(_name, roles)))
+    slots = ", ".join(f"{role}*:<ENTITY>" for role in dict.fromkeys(map(_role_name, roles)))
     sections = {
-        "entities": [_ARGUMENT, *dict.fromkeys(map(_name, entities))],
+        "entities": list(dict.fromkeys([_ARGUMENT, *map(_name, entities)])),
         "relations": ["<OVERLAP>\tArg1:<ANY>, Arg2:<ANY>, <OVL-TYPE>:<ANY>"],
         "events": [f"{name}\t{slots}" for name in dict.fromkeys(map(_name, events))],
-        "attributes": ["Relation\tArg:<EVENT>, Value:isOfType|evokes"],
+        "attributes": [f"Relation\tArg:<EVENT>, Value:{'|'.join(_RELATIONS)}"],
     }
     return "\n".join(f"[{name}]\n" + "".join(line + "\n" for line in lines) for name, lines in sections.items())
+
+
+def declared(text: str) -> dict[str, list[str]]:
+    """The reverse of `configuration`: the labels of events, entities and arguments."""
+    sections = dict(re.findall(r"(?ms)^\[(\w+)\]$(.*?)(?=^\[|\Z)", text))
+    events, entities = (re.findall(r"(?m)^[\w-]+", sections.get(name, "")) for name in ("events", "entities"))
+    return {
+        "event": list(map(_label, events)),
+        "entity": [_label(name) for name in entities if name != _ARGUMENT],
+        "argument": list(map(_role, re.findall(r"([\w-]+)\*:", sections.get("events", "")))),
+    }

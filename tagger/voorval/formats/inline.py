@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Literal
 
 from lxml import etree
 
@@ -13,7 +14,21 @@ from voorval.document.segments import token_range
 from voorval.formats.markup import Element, local_name, parse_xml
 from voorval.formats.options import Reading
 from voorval.formats.pagexml import TEXT_HOLDERS, PageReader, simplified
-from voorval.formats.tei import TeiReader
+from voorval.formats.tei import Origin, TeiReader
+
+_Place = tuple[Element, Literal["text", "tail", "around"]]
+# By the schema tei_all, these hold text but no seg. The first cannot stand in one either.
+_NOT_IN_SEG = {
+    *("activity", "age", "altIdent", "authority", "catDesc", "channel", "classCode", "collection", "constitution"),
+    *("creation", "derivation", "domain", "f", "factuality", "funder", "institution", "interaction", "langKnown"),
+    *("language", "locale", "mapping", "meeting", "metSym", "msName", "postBox", "postCode", "preparedness"),
+    *("principal", "purpose", "repository", "resp", "series", "sponsor", "string", "witness", "xenoData"),
+}
+_WITHOUT_SEG = {
+    *("am", "att", "binaryObject", "c", "code", "depth", "dim", "egXML", "ex", "formula", "g", "geo", "gi", "height"),
+    *("ident", "idno", "interp", "locus", "measureGrp", "oRef", "pRef", "pc", "span", "tag", "val", "width"),
+    *_NOT_IN_SEG,
+}
 
 
 def _serialised(root: Element) -> bytes:
@@ -45,32 +60,67 @@ def _custom_value(value: object) -> str:
     return re.sub(r"[\s\x00-\x1f;:{}\\]", lambda found: f"\\u{ord(found[0]):04x}", str(value))
 
 
-def into_tei(data: bytes, reading: Reading, mentions: Sequence[Mention]) -> bytes:
-    """As `seg` elements; in parts where other markup runs through the mention."""
+def into_tei(data: bytes, reading: Reading, mentions: Sequence[Mention]) -> tuple[bytes, int]:
+    """As `seg` elements; in parts where other markup runs through the mention.
+
+    Also gives the number of mentions that stand where TEI allows no `seg`.
+    """
     root = parse_xml(data)
     _, origins = TeiReader(root, reading).document("")
     spans = [(origin.start, origin.start + origin.length) for origin in origins]
-    marks: dict[tuple[Element, bool], list[tuple[int, int, dict[str, str]]]] = defaultdict(list)
+    marks: dict[_Place, list[tuple[int, int, dict[str, str]]]] = defaultdict(list)
+    left_out = 0
     for mention in mentions:
-        parts: dict[tuple[Element, bool], tuple[int, int]] = {}
-        for origin in (origins[index] for index in token_range(spans, mention.start, mention.end)):
-            first = origin.offset + max(mention.start - origin.start, 0)
-            last = origin.offset + min(mention.end - origin.start, origin.length)
-            node = (origin.element, origin.in_tail)
-            parts[node] = (parts.get(node, (first,))[0], last)
+        parts = _parts_of(mention, [origins[index] for index in token_range(spans, mention.start, mention.end)])
+        if any(side == "around" and local_name(element) in _NOT_IN_SEG for element, side in parts):
+            left_out += 1
+            continue
         attributes = {"type": mention.layer, "subtype": "_".join(mention.label.split())}
-        for at, (node, span) in enumerate(parts.items()):
-            if not _is_marked(node, attributes):
+        for at, (place, span) in enumerate(parts.items()):
+            if not _is_marked(place, attributes):
                 part = {} if len(parts) == 1 else {"part": "I" if at == 0 else "F" if at == len(parts) - 1 else "M"}
-                marks[node].append((*span, attributes | part))
-    for node, found in marks.items():
-        _wrap(*node, found)
-    return _serialised(root)
+                marks[place].append((*span, attributes | part))
+    for (element, side), found in marks.items():
+        if side != "around":
+            _wrap(element, side == "tail", found)
+    for (element, side), found in marks.items():
+        if side == "around":
+            for _, _, attributes in found:
+                _put_around(element, attributes)
+    return _serialised(root), left_out
 
 
-def _is_marked(node: tuple[Element, bool], attributes: dict[str, str]) -> bool:
-    around = [*node[0].iterancestors()] + [node[0]] * (not node[1])
+def _parts_of(mention: Mention, origins: list[Origin]) -> dict[_Place, tuple[int, int]]:
+    parts: dict[_Place, tuple[int, int]] = {}
+    for origin in origins:
+        first = origin.offset + max(mention.start - origin.start, 0)
+        last = origin.offset + min(mention.end - origin.start, origin.length)
+        place = _place_for_seg(origin)
+        parts[place] = (parts.get(place, (first,))[0], last)
+    return parts
+
+
+def _place_for_seg(origin: Origin) -> _Place:
+    holder = origin.element.getparent() if origin.in_tail else origin.element
+    assert holder is not None
+    if local_name(holder) not in _WITHOUT_SEG:
+        return origin.element, "tail" if origin.in_tail else "text"
+    while (parent := holder.getparent()) is not None and local_name(parent) in _WITHOUT_SEG:
+        holder = parent
+    return holder, "around"
+
+
+def _is_marked(place: _Place, attributes: dict[str, str]) -> bool:
+    element, side = place
+    around = [*element.iterancestors(), element] if side == "text" else element.iterancestors()
     return any(local_name(e) == "seg" and all(e.get(k) == v for k, v in attributes.items()) for e in around)
+
+
+def _put_around(element: Element, attributes: dict[str, str]) -> None:
+    seg = etree.Element(etree.QName(etree.QName(element).namespace, "seg"), attributes)
+    seg.tail, element.tail = element.tail, None
+    element.addprevious(seg)
+    seg.append(element)
 
 
 def _wrap(element: Element, in_tail: bool, marks: list[tuple[int, int, dict[str, str]]]) -> None:

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from lxml import etree
 
-from voorval.document import Annotated, Document, Mention, in_order, mention_at
+from voorval.document import CURATOR, Annotated, Document, Mention, in_order, mention_at
 from voorval.errors import ContentError
 from voorval.files.text import decode
 from voorval.formats.conll import from_tags, from_words
@@ -38,9 +39,7 @@ def read_lines(data: bytes, name: str, reading: Reading) -> list[Annotated]:
             elif "sentence" in item:
                 documents.append(_dygie(own_name, item))
             else:
-                text, spans = "" + item["text"], item.get("label", item.get("labels", []))
-                mentions = (mention_at(text, a, b, str(label), reading.layers.unnamed) for a, b, label in spans)
-                documents.append(Annotated(Document(own_name, text), in_order(mentions)))
+                documents.append(_doccano(own_name, item, reading.layers.unnamed, _member(name, item)))
     return documents + [from_tags(name, sentences, reading.layers.unnamed)] * bool(sentences)
 
 
@@ -59,26 +58,68 @@ def _dygie(name: str, item: dict[str, Any]) -> Annotated:
     return replace(plain, mentions=in_order(mentions))
 
 
-def read_label_studio(data: bytes, name: str, reading: Reading) -> list[Annotated]:
-    """The latest annotation of each task; the prediction where there is none."""
-    documents = []
+def _member(file: str, item: dict[str, Any]) -> str | None:
+    """doccano names a file after the member whose work it is, and is known by its comments."""
+    return PurePosixPath(file).stem if "Comments" in item else None
+
+
+def _doccano(name: str, item: dict[str, Any], layer: str, annotator: str | None) -> Annotated:
+    text = _string(item["text"])
+    if "entities" in item and "label" not in item:
+        spans = [(span["start_offset"], span["end_offset"], span["label"]) for span in item["entities"]]
+    else:
+        spans = item.get("label", item.get("labels", []))
+    mentions = (mention_at(text, start, end, str(label), layer) for start, end, label in spans)
+    return Annotated(Document(name, text), in_order(mentions), annotator=annotator)
+
+
+def _string(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError("the text is not a string")
+    return value
+
+
+def _tasks(data: bytes, name: str, reading: Reading) -> Iterator[tuple[Document, dict[str, Any]]]:
+    for number, task in enumerate(json.loads(decode(data, reading.encoding).text), 1):
+        own_name = str(task["data"].get("document", f"{name}#{number}"))
+        yield Document(own_name, _string(task["data"][reading.text_column])), task
+
+
+def read_label_studio_texts(data: bytes, name: str, reading: Reading) -> list[Document]:
     with _expecting("the tasks", "Label Studio's JSON export"):
-        for number, task in enumerate(json.loads(decode(data, reading.encoding).text), 1):
-            text = "" + task["data"]["text"]
-            done = [work for work in task.get("annotations", []) if not work.get("was_cancelled")]
-            results = (done or task.get("predictions") or [{"result": []}])[-1]["result"]
-            mentions = (
-                mention_at(text, value["start"], value["end"], str(label), layer)
-                for result in results
-                if result["type"] == "labels"
-                for value, layer in [
-                    (result["value"], "entity" if result["from_name"] == "entity" else reading.layers.unnamed)
-                ]
-                for label in value["labels"]
-            )
-            document = Document(str(task["data"].get("document", f"{name}#{number}")), text)
-            documents.append(Annotated(document, in_order(mentions)))
-    return documents
+        return [document for document, _ in _tasks(data, name, reading)]
+
+
+def read_label_studio(data: bytes, name: str, reading: Reading) -> list[Annotated]:
+    """Each annotator's latest work on each task. A task without any is unfinished: a prediction is no one's work."""
+    versions = []
+    with _expecting("the tasks", "Label Studio's JSON export"):
+        for document, task in _tasks(data, name, reading):
+            submitted = [work for work in task.get("annotations") or [] if not work.get("was_cancelled")]
+            submitted.sort(key=lambda work: work.get("updated_at") or "")
+            latest = {_annotator(work): work["result"] or [] for work in submitted}
+            for annotator, results in latest.items():
+                mentions = _label_studio_mentions(document.text, results, reading.layers.unnamed)
+                versions.append(Annotated(document, in_order(mentions), annotator=annotator))
+            if not latest:
+                versions.append(Annotated(document, finished=False))
+    return versions
+
+
+def _annotator(work: dict[str, Any]) -> str | None:
+    if work.get("ground_truth"):
+        return CURATOR
+    user = work.get("completed_by")
+    user = user.get("email") or user.get("id") if isinstance(user, dict) else user
+    return None if user is None else str(user)
+
+
+def _label_studio_mentions(text: str, results: list[dict[str, Any]], unnamed: str) -> Iterator[Mention]:
+    for result in results:
+        if result["type"] == "labels":
+            layer = "entity" if result["from_name"] == _CONTROLS["entity"] else unnamed
+            for label in result["value"]["labels"]:
+                yield mention_at(text, result["value"]["start"], result["value"]["end"], str(label), layer)
 
 
 def doccano_line(document: Document, mentions: Iterable[Mention]) -> str:

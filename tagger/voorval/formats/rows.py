@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from voorval.errors import ContentError
-from voorval.files.sheets import Columns, MissingColumnsError, cell_text, find_columns, read_sheet, unescape
+from voorval.files.sheets import Columns, MissingColumnsError, find_columns, read_sheets, unescape
 from voorval.files.text import ENCODING_REMEDY, text_lines
+from voorval.files.workbooks import cell_text
 from voorval.formats.options import Reading
 
-TableRow = tuple[int, str, str]
-"""The row's number, its id (empty where it has none), and its text."""
+TableRow = tuple[str, int, str, str]
+"""The sheet's name if there are several, the row's number, its id (empty where it has none), and its text."""
+_MENTIONS = {"document", "start", "end", "label"}
+_PAGES_OF_A_RUN = {"document", "page", "start", "text"}
+_OTHER_RESULTS = ({"document", "left", "right"}, {"document", "cluster", "duplicate_of"})
 
 
 def columns(reading: Reading) -> Columns:
@@ -26,20 +30,25 @@ def _positions(header: list[str], reading: Reading) -> dict[str, int]:
             f"no column '{columns(reading)[missing[0]][0]}' among {', '.join(header[:12])}. "
             f"Name the right one with --{missing[0]}-column."
         )
-    if {"document", "start", "end", "label"} <= set(header) and reading.text_column == Reading.text_column:
-        raise MissingColumnsError("this is a table of mentions, not of documents.")
+    if reading.text_column == Reading.text_column:
+        headings = set(header)
+        if headings >= _MENTIONS:
+            raise MissingColumnsError("this is a table of mentions, not of documents.")
+        if "id" in missing and (headings == _PAGES_OF_A_RUN or any(headings >= kind for kind in _OTHER_RESULTS)):
+            raise MissingColumnsError("this is a table of voorval's results, not of documents.")
     return positions
 
 
 def read_sheet_rows(stream: io.BufferedReader, reading: Reading) -> Iterator[TableRow]:
     try:
-        sheet = read_sheet(stream, columns(reading), ["text"], reading.encoding)
+        sheets = read_sheets(stream, columns(reading), ["text"], reading.encoding)
     except MissingColumnsError as error:
         raise MissingColumnsError(f"{error} --text-column names another.") from error
-    positions = _positions(sheet.header, reading)
-    for number, cells in sheet.rows:
-        row_id = unescape(cells[positions["id"]].strip()) if "id" in positions else ""
-        yield number, row_id, unescape(cells[positions["text"]])
+    for sheet in sheets:
+        positions = _positions(sheet.header, reading)
+        for number, cells in sheet.rows:
+            row_id = unescape(cells[positions["id"]].strip()) if "id" in positions else ""
+            yield sheet.title, number, row_id, unescape(cells[positions["text"]])
 
 
 def json_objects(lines: Iterator[str]) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -69,7 +78,7 @@ def read_json_rows(stream: io.BufferedReader, reading: Reading) -> Iterator[Tabl
         text = item[keys[positions["text"]]]
         if isinstance(text, list | dict):
             raise ContentError(f"line {number}: '{reading.text_column}' is not a string. Join it into one.")
-        yield number, cell_text(item[keys[positions["id"]]]) if "id" in positions else "", cell_text(text)
+        yield "", number, cell_text(item[keys[positions["id"]]]) if "id" in positions else "", cell_text(text)
 
 
 def read_parquet_rows(path: str, reading: Reading) -> Iterator[TableRow]:
@@ -82,6 +91,6 @@ def read_parquet_rows(path: str, reading: Reading) -> Iterator[TableRow]:
         ids = pl.nth(positions["id"]) if "id" in positions else pl.lit("")
         chosen = table.select(id=ids, text=pl.nth(positions["text"])).cast(pl.String).fill_null("")
         for batch in chosen.with_row_index(offset=1).collect_batches(chunk_size=2000):
-            yield from batch.iter_rows()
+            yield from (("", number, name, text) for number, name, text in batch.iter_rows())
     except pl.exceptions.PolarsError as error:
         raise ContentError(f"broken Parquet ({str(error).splitlines()[0]}). Write it again.") from error

@@ -52,7 +52,7 @@ XMI = Format("XMI", "xmi.read", "xmi.read_annotated")
 WEBANNO = Format("WebAnno TSV", "", "webanno.read")
 CONLL = Format("CoNLL", "", "conll.read")
 ANNOTATED_JSON = Format("annotated JSON Lines", "", "json_spans.read_lines")
-LABEL_STUDIO = Format("Label Studio", "", "json_spans.read_label_studio")
+LABEL_STUDIO = Format("Label Studio", "json_spans.read_label_studio_texts", "json_spans.read_label_studio")
 REQUEST = Format("recommender request", "xmi.read_request")
 ZIP = Format("zip")
 TAR = Format("tar")
@@ -79,7 +79,9 @@ _ROOT = re.compile(
 )
 _JSON_OBJECT = re.compile(rb'\{\s*"')
 _LABEL_STUDIO_TASK = re.compile(rb'\[\s*\{\s*"(?:id|data|annotations|predictions)"')
-_ANNOTATED_OBJECT = re.compile(rb'"(?:words|sentence)"\s*:\s*\[|"labels?"\s*:\s*\[\s*[\[\]]')
+_ANNOTATED_OBJECT = re.compile(
+    rb'"(?:words|sentence)"\s*:\s*\[|"labels?"\s*:\s*\[\s*[\[\]]|"start_offset"\s*:|"entities"\s*:\s*\[\s*\]\s*,\s*"relations"'
+)
 _OUTSIDE_TAG = re.compile(rb"O(?<=[\t ]O)[\t ]*[\r\n]")
 _BIO_TAG = re.compile(rb"-(?<=[\t ][BI]-)\S+[\t ]*[\r\n]")
 _NEVER_TEXT = {"xml", "xmi", "hocr", "zip", "gz", "tgz", "tar", "bz2", "xz", "parquet", "xlsx", "jsonl"}
@@ -116,10 +118,10 @@ def recognise(data: bytes, name: str, reading: Reading) -> Format:
     if head.startswith(b"<") and (markup := _recognise_markup(head, ending)):
         return markup
     if _JSON_OBJECT.match(head):
-        return _recognise_json(head, ending)
+        return _recognise_json(head, ending, data)
     if head.startswith(b"#FORMAT=WebAnno TSV 3"):
         return WEBANNO
-    if head.startswith(b"[") and _LABEL_STUDIO_TASK.match(head) and b'"result"' in head:
+    if head.startswith(b"[") and _LABEL_STUDIO_TASK.match(head) and (b'"result"' in head or b'"data"' in head):
         return LABEL_STUDIO
     if ending in ("conll", "bio", "iob") or _is_tagged_tokens(head):
         return CONLL
@@ -146,12 +148,15 @@ def _recognise_markup(head: bytes, ending: str) -> Format | None:
     return None
 
 
-def _recognise_json(head: bytes, ending: str) -> Format:
+def _recognise_json(head: bytes, ending: str, data: bytes) -> Format:
     if re.search(rb'"(?:xmi|typeSystem)"\s*:\s*"', head):
         return REQUEST
     first_line, line_end, _ = head.partition(b"\n")
     if ending == "json" and line_end and not first_line.rstrip().endswith(b"}"):
         raise StrayFileError("JSON, but not JSON Lines. Put one object on each line.")
+    if not line_end:
+        # The labels may come after a long text.
+        first_line = data.lstrip().partition(b"\n")[0]
     return ANNOTATED_JSON if _ANNOTATED_OBJECT.search(first_line) else JSON_LINES
 
 

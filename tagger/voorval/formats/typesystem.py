@@ -1,10 +1,11 @@
 """UIMA type systems, and the layer definition for an INCEpTION project."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from lxml import etree
 
+from voorval.errors import ContentError
 from voorval.formats.markup import Element, parse_xml
 from voorval.formats.options import Layers
 
@@ -14,6 +15,7 @@ _WEBANNO = "de.tudarmstadt.ukp.clarin.webanno.api.type."
 TOKEN, SENTENCE = _DKPRO + "segmentation.type.Token", _DKPRO + "segmentation.type.Sentence"
 ARGUMENT = _DKPRO + "semantics.type.SemArg"
 METADATA = _DKPRO + "metadata.type.DocumentMetaData"
+CAS_METADATA = _WEBANNO + "CASMetadata"
 _STRING, _BOOLEAN, _TOP, _SPAN = "uima.cas.String", "uima.cas.Boolean", "uima.cas.TOP", "uima.tcas.Annotation"
 _CHAIN_LINK = _DKPRO + "coref.type.CoreferenceLink"
 # What INCEpTION puts in an XMI unasked. Features that are not listed are strings.
@@ -104,23 +106,9 @@ class TypeSystem:
         return etree.tostring(self._root, xml_declaration=True, encoding="UTF-8")
 
 
-def layer_definition(layers: Layers, labels: Mapping[str, str], roles: Iterable[str]) -> str:
+def layer_definition(layers: Layers, labels: Mapping[str, str], roles: Iterable[str], entities: Sequence[str]) -> str:
     """The JSON that Settings > Layers > Import takes. `labels` maps each event type to its definition."""
-
-    def feature(name: str, tagset: str, tags: Mapping[str, str]) -> dict[str, object]:
-        listed = [{"tag_name": tag, "tag_description": text} for tag, text in tags.items()]
-        return {
-            "name": name,
-            "uiName": name,
-            "type": _STRING,
-            "enabled": True,
-            "visible": True,
-            "multi_value_mode": "NONE",
-            "link_mode": "NONE",
-            "tag_set": {"name": tagset, "language": "en", "create_tag": True, "tags": listed},
-        }
-
-    arguments = feature(layers.arguments, "Argument roles", dict.fromkeys(roles, "")) | {
+    arguments = _feature(layers.arguments, "Argument roles", dict.fromkeys(roles, "")) | {
         "type": ARGUMENT,
         "multi_value_mode": "ARRAY",
         "link_mode": "WITH_ROLE",
@@ -129,20 +117,57 @@ def layer_definition(layers: Layers, labels: Mapping[str, str], roles: Iterable[
         "link_type_target_feature_name": "target",
     }
     relations = {"isOfType": "The words name the event.", "evokes": "The words imply the event."}
-    layer = {
-        "name": layers.event,
-        "uiName": layers.event.rpartition(".")[2],
+    features = [_feature(layers.label, "Event types", labels), _feature(layers.relation, "Event relations", relations)]
+    defined = [_span_layer(layers.event, [*features, arguments]), _span_layer(ARGUMENT, [])]
+    # An import overwrites the project's own layer of that name, so this one comes only when it is needed.
+    if entities:
+        types = dict.fromkeys(filter(None, entities), "")
+        defined.append(_span_layer(layers.entity, [_feature(layers.entity_label, "Entity types", types)]))
+    return json.dumps(defined, indent=2, ensure_ascii=False)
+
+
+def defined_labels(definition: bytes, layers: Layers) -> dict[str, list[str]]:
+    """The reverse of `layer_definition`: the labels of events, arguments and entities."""
+    kinds = {
+        (layers.event, layers.label): "event",
+        (layers.event, layers.arguments): "argument",
+        (layers.entity, layers.entity_label): "entity",
+    }
+    try:
+        features = [(layer["name"], feature) for layer in json.loads(definition) for feature in layer["features"]]
+        return {
+            kinds[name, feature["name"]]: [str(tag["tag_name"]) for tag in feature["tag_set"]["tags"]]
+            for name, feature in features
+            if (name, feature["name"]) in kinds
+        }
+    except (ValueError, KeyError, TypeError) as error:
+        raise ContentError("not a definition of layers.") from error
+
+
+def _span_layer(name: str, features: list[dict[str, object]]) -> dict[str, object]:
+    return {
+        "name": name,
+        "uiName": name.rpartition(".")[2],
         "type": "span",
         "enabled": True,
-        "built_in": False,
+        "built_in": name.startswith(_DKPRO),
         "cross_sentence": True,
         "anchoring_mode": "TOKENS",
         "overlap_mode": "ANY_OVERLAP",
         "validation_mode": "ALWAYS",
-        "features": [
-            feature(layers.label, "Event types", labels),
-            feature(layers.relation, "Event relations", relations),
-            arguments,
-        ],
+        "features": features,
     }
-    return json.dumps([layer], indent=2, ensure_ascii=False)
+
+
+def _feature(name: str, tagset: str, tags: Mapping[str, str]) -> dict[str, object]:
+    listed = [{"tag_name": tag, "tag_description": text} for tag, text in tags.items()]
+    return {
+        "name": name,
+        "uiName": name,
+        "type": _STRING,
+        "enabled": True,
+        "visible": True,
+        "multi_value_mode": "NONE",
+        "link_mode": "NONE",
+        "tag_set": {"name": tagset, "language": "en", "create_tag": True, "tags": listed},
+    }

@@ -26,6 +26,11 @@ def _escape(text: str, special: re.Pattern[str] = _SPECIAL_IN_VALUE) -> str:
     return special.sub(lambda found: "\\" + _CONTROLS.get(found[0], found[0]), text)
 
 
+def _value(label: str) -> str:
+    """INCEpTION would end the line at a carriage return, and take a closing backslash to escape what follows."""
+    return _escape(NOT_XML.sub(" ", label).replace("\r", " ").rstrip("\\"))
+
+
 def _unescape(text: str) -> str:
     return re.sub(r"\\([\\\[\]|_;*tnrf-])", lambda found: _CONTROL_OF.get(found[1], found[1]), text)
 
@@ -141,6 +146,8 @@ def write(annotated: Annotated, layers: Layers) -> str:
     text, tokens = NOT_XML.sub(" ", annotated.document.text), annotated.tokens
     events, entities = annotated.layer("event"), annotated.layer("entity")
     linked = any(event.arguments for event in events)
+    if linked and "_" in layers.event + layers.arguments:
+        raise ContentError("INCEpTION cannot read arguments from TSV if their layer or feature has a _. Export XMI.")
     sentences = [(span, found) for span in annotated.sentences if (found := token_range(tokens, *span))]
     ids = {i: f"{s}-{i - found[0] + 1}" for s, (_, found) in enumerate(sentences, 1) for i in found}
     slot = f"ROLE_{layers.event}:{layers.arguments}_{layers.link}|{ARGUMENT}|" * linked
@@ -152,20 +159,23 @@ def write(annotated: Annotated, layers: Layers) -> str:
 
     def place(mention: Mention, column: int, values: list[str], targets: str | None = None) -> str:
         number, touched = next(numbers), token_range(tokens, mention.start, mention.end)
+        if not all(index in ids for index in touched):
+            raise ContentError(f"'{mention.text[:40]}' lies outside every sentence, which TSV cannot hold. Export XMI.")
         items = [f"{value or '*'}[{number}]" for value in values]
         if targets is not None:
-            items[:1] = [items[0], targets] if targets else ["_", "*"]
+            # INCEpTION goes by the first column that is not a bare _, so an empty one needs the number too.
+            items[:1] = [items[0], targets] if targets else [f"_[{number}]", "*"]
         for index in touched:
             for offset, item in enumerate(items):
                 cells[index][column + offset].append(item)
-        return f"{ids.get(touched[0])}[{number}]"
+        return f"{ids[touched[0]]}[{number}]"
 
     for entity in entities:
-        place(entity, 0, [_escape(entity.label)])
+        place(entity, 0, [_value(entity.label)])
     for event in events:
         targets = ";".join(place(argument, int(bool(entities)), [""]) for argument in event.arguments)
-        roles = ";".join(_escape(argument.label) or "*" for argument in event.arguments)
-        values = [roles] * linked + [_escape(event.label), _escape(event.relation or "")]
+        roles = ";".join(_value(argument.label) or "*" for argument in event.arguments)
+        values = [roles] * linked + [_value(event.label), _value(event.relation or "")]
         place(event, bool(entities) + linked, values, targets if linked else None)
 
     lines, offsets, empty = (

@@ -13,13 +13,15 @@ from voorval.errors import ContentError
 from voorval.files.text import decode
 from voorval.formats.markup import NOT_XML, Element, parse_xml
 from voorval.formats.options import Layers, Reading
-from voorval.formats.typesystem import ARGUMENT, METADATA, SENTENCE, TOKEN
+from voorval.formats.typesystem import ARGUMENT, CAS_METADATA, METADATA, SENTENCE, TOKEN
 from voorval.formats.utf16 import Utf16
 
 _XMI = "http://www.omg.org/XMI"
 _ID = f"{{{_XMI}}}id"
 _CAS = "{http:///uima/cas.ecore}"
 PREDICTED = "inception_internal_predicted"
+UNOPENED = "INITIAL_CAS"
+"""The user name under which INCEpTION keeps a document as it was imported."""
 
 
 @cache
@@ -81,7 +83,9 @@ class Cas:
         return cas
 
     def _elements(self, type_name: str) -> list[Element]:
-        return [e for e in self._root.iterchildren(_tag(type_name)) if e.get("sofa", self._sofa) == self._sofa]
+        """Without a recommender's suggestions."""
+        found = self._root.iterchildren(_tag(type_name))
+        return [e for e in found if e.get("sofa", self._sofa) == self._sofa and e.get(PREDICTED) != "true"]
 
     def _span(self, element: Element) -> Span:
         try:
@@ -96,7 +100,7 @@ class Cas:
         return tuple(sorted(map(self._span, self._elements(type_name))))
 
     def annotated(self, name: str, layers: Layers) -> Annotated:
-        events = [event for event in self._elements(layers.event) if event.get(PREDICTED) != "true"]
+        events = self._elements(layers.event)
         linked = any(event.get(layers.arguments) for event in events)
         by_id = {element.get(_ID): element for element in self._root} if linked else {}
         mentions = [
@@ -115,7 +119,13 @@ class Cas:
                 mention_at(self.text, *self._span(entity), entity.get(layers.entity_label, ""), "entity")
                 for entity in self._elements(layers.entity)
             ]
-        return Annotated(Document(name, self.text), in_order(mentions), self.spans(TOKEN), self.spans(SENTENCE))
+        is_imported = self.bookkeeping("username") == UNOPENED
+        tokens, sentences = self.spans(TOKEN), self.spans(SENTENCE)
+        return Annotated(Document(name, self.text), in_order(mentions), tokens, sentences, finished=not is_imported)
+
+    def bookkeeping(self, name: str) -> str | None:
+        """One of the things that INCEpTION notes about a document."""
+        return next((element.get(name) for element in self._elements(CAS_METADATA)), None)
 
     def _arguments(self, references: str, by_id: Mapping[str | None, Element]) -> list[Mention]:
         arguments = []

@@ -14,8 +14,9 @@ from voorval.corpus.reading import NoticeHandler, raise_failure
 from voorval.document.segments import segmented, token_range
 from voorval.errors import ContentError, VoorvalError
 from voorval.evaluate.scores import named, precision_recall_f1
-from voorval.files.sheets import MissingColumnsError, cell_text, find_columns, loose, read_sheet
+from voorval.files.sheets import MissingColumnsError, Sheet, find_columns, loose, read_sheets, unescape
 from voorval.files.text import peekable, text_lines
+from voorval.files.workbooks import cell_text
 from voorval.formats import table
 from voorval.formats.options import Reading
 from voorval.formats.rows import json_objects
@@ -30,7 +31,7 @@ class Labelled(NamedTuple):
 
 
 def read_labelled(
-    paths: Paths, reading: Reading | None = None, on_notice: NoticeHandler = raise_failure
+    paths: Paths, reading: Reading | None = None, on_notice: NoticeHandler = raise_failure, annotator: str | None = None
 ) -> list[Labelled]:
     """From tables, from lines of text and labels between tabs, or from span annotations: a sentence a passage."""
     reading, passages, annotated = reading or Reading(), [], []
@@ -38,7 +39,7 @@ def read_labelled(
         rows = labelled_rows(path, reading)
         passages += rows or []
         annotated += [path] * (rows is None)
-    for document in map(segmented, read_annotated(annotated, reading, on_notice=on_notice)):
+    for document in map(segmented, read_annotated(annotated, reading, annotator=annotator, on_notice=on_notice)):
         labels: list[set[str]] = [set() for _ in document.sentences]
         for event in (event for event in document.layer("event") if event.label):
             for at in token_range(document.sentences, event.start, event.end):
@@ -80,8 +81,8 @@ def _rows(data: bytes, found: table.Format, reading: Reading, bare: bool) -> Ite
         records = json_objects(text_lines(peekable(io.BytesIO(data)), reading.encoding))
     else:
         try:
-            sheet = read_sheet(peekable(io.BytesIO(data)), columns, ["text"], reading.encoding)
-            records = ((number, dict(zip(sheet.header, cells, strict=True))) for number, cells in sheet.rows)
+            sheets = read_sheets(peekable(io.BytesIO(data)), {"text": columns["text"]}, ["text"], reading.encoding)
+            records = _records(sheets)
         except MissingColumnsError:
             if b"\t" not in data or data.startswith(b"PK"):
                 raise
@@ -106,6 +107,14 @@ def _rows(data: bytes, found: table.Format, reading: Reading, bare: bool) -> Ite
             cell_text(cells[at["text"]]),
             frozenset(filter(None, map(str.strip, map(str, labels)))),
         )
+
+
+def _records(sheets: list[Sheet]) -> Iterator[tuple[str, dict[str, str]]]:
+    for sheet in sheets:
+        # Several columns may be headed `label`.
+        headings = [heading + "0" * sheet.header[:at].count(heading) for at, heading in enumerate(sheet.header)]
+        for number, cells in sheet.rows:
+            yield f"{sheet.title}#{number}".lstrip("#"), dict(zip(headings, map(unescape, cells), strict=False))
 
 
 def passage_scores(

@@ -12,8 +12,10 @@ import polars as pl
 
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
-from voorval.files.atomic import replacing_folder
+from voorval.files.outputs import OutputFolder
+from voorval.files.receipts import Ledger
 from voorval.files.tables import write_table
+from voorval.files.versions import read_description, require_fields
 from voorval.learn.labellers import load_labeller
 from voorval.learn.tasks import Arguments, Entities, SpanModel, Triggers
 from voorval.lexicon import Ontology
@@ -25,49 +27,75 @@ FORMAT_VERSION = 1
 TASKS: dict[str, type[SpanModel]] = {"triggers": Triggers, "arguments": Arguments, "entities": Entities}
 LAYERS = {"triggers": "event", "arguments": "argument", "entities": "entity", "passages": "passage"}
 Model: TypeAlias = "SpanModel | Passages"
+_REMEDY = "Copy the whole folder again, or train it again."
 
 
 def describe(folder: StrPath) -> dict[str, Any]:
-    try:
-        about: dict[str, Any] = json.loads(Path(folder, "model.json").read_bytes())
-        found = about["format_version"]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise VoorvalError(f"{folder} is not a model. Give the folder that `voorval train` wrote.") from error
-    if found != FORMAT_VERSION:
-        raise VoorvalError(f"{folder} has format version {found}. Upgrade voorval to use it.")
+    path = Path(folder, "model.json")
+    missing = f"{folder} is not a model. Give the folder that `voorval train` wrote."
+    about = read_description(path, FORMAT_VERSION, missing, _REMEDY)
+    require_fields(path, about, ["task", "files", "settings", "weights"], _REMEDY)
+    if about["task"] not in LAYERS:
+        raise VoorvalError(f"{path} is damaged: '{about['task']}' is no task. {_REMEDY}")
+    needed = TASKS[about["task"]].needed_settings if about["task"] in TASKS else ("labels", "always")
+    require_fields(path, about["settings"], list(needed), _REMEDY)
     return about
 
 
 def earlier_scores(folder: StrPath, task: str) -> dict[str, Any] | None:
-    """Of the model that training would replace. A folder with anything else in it is refused."""
-    if not os.path.isdir(folder) or not os.listdir(folder):
-        return None
-    about = describe(folder) if Path(folder, "model.json").exists() else {}
-    if about.get("task") != task or not set(os.listdir(folder)) <= {*about["files"], "model.json", ".DS_Store"}:
+    """Of the model that training would replace. Refuses now what `save_model` would refuse after the work."""
+    _output(folder, task)
+    return describe(folder).get("scores") if Path(folder, "model.json").exists() and Ledger.of(folder).whole else None
+
+
+def _output(folder: StrPath, task: str) -> OutputFolder:
+    output = OutputFolder(folder)
+    ledger = Ledger.of(folder)
+    has_model = Path(folder, "model.json").exists()
+    if has_model and ledger.whole:
+        about = describe(folder)
+        if about["task"] != task:
+            raise VoorvalError(f"{folder} holds a model of {about['task']}. Give each model a folder of its own.")
+        if not ledger.receipts:
+            output.adopt(_unchanged_files(Path(folder), about))
+    elif not ledger.receipts and os.path.isdir(folder) and any(name[0] != "." for name in os.listdir(folder)):
         raise VoorvalError(f"{folder} holds other files than a model of {task}. Give the model a folder of its own.")
-    return about.get("scores")
+    output.check()
+    return output
+
+
+def _unchanged_files(folder: Path, about: dict[str, Any]) -> list[str]:
+    """A model that has no receipts, as those of 0.1.0, has its checksum to vouch for it."""
+    settings = dict(about["settings"])
+    files = [path for name in about["files"] for path in (folder / name, *(folder / name).glob("**/*"))]
+    files = sorted(path for path in files if path.is_file())
+    if settings.pop("checksum", None) != _checksum(files, settings):
+        raise VoorvalError(f"{folder} was changed since voorval wrote it, so it is kept. Choose another folder.")
+    return ["model.json", *(path.relative_to(folder).as_posix() for path in files)]
 
 
 def save_model(model: Model, folder: StrPath, scores: dict[str, Any] | None = None) -> None:
     task = type(model).__name__.lower()
-    earlier_scores(folder, task)
-    with replacing_folder(folder) as new:
+    with _output(folder, task).writing(replace_all=True) as new:
         weights = model.labeller.save(new) if isinstance(model, SpanModel) else model.save(new)
-        write_table(pl.DataFrame(model.ontology.rows()), new / "ontology.csv")
-        settings = model.settings | {"checksum": _checksum(new, model.settings)}
-        about = {
+        write_table([pl.DataFrame(model.ontology.rows())], new / "ontology.csv", ".csv")
+        own_settings = {name: value for name, value in model.settings.items() if name != "checksum"}
+        checksum = _checksum(sorted(path for path in new.rglob("*") if path.is_file()), own_settings)
+        content = {
             "format_version": FORMAT_VERSION,
             "voorval": version("voorval"),
             "task": task,
             "files": sorted(os.listdir(new)),
+            "settings": own_settings | {"checksum": checksum},
+            "weights": weights,
+            "scores": scores,
         }
-        content = about | {"settings": settings, "weights": weights, "scores": scores}
         (new / "model.json").write_text(json.dumps(content, indent=1), "ascii")
 
 
-def _checksum(folder: Path, settings: dict[str, Any]) -> str:
+def _checksum(files: list[Path], settings: dict[str, Any]) -> str:
     total = hashlib.sha256(json.dumps(settings).encode())
-    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+    for path in files:
         with path.open("rb") as file:
             total.update(hashlib.file_digest(file, "sha256").digest())
     return total.hexdigest()
@@ -75,6 +103,8 @@ def _checksum(folder: Path, settings: dict[str, Any]) -> str:
 
 def load_model(folder: StrPath) -> Model:
     about, path = describe(folder), Path(folder)
+    if not Ledger.of(folder).whole:
+        raise VoorvalError(f"{folder} was not written whole. Train it again.")
     try:
         ontology = Ontology.load(path / "ontology.csv")
         if about["task"] == "passages":
@@ -83,4 +113,4 @@ def load_model(folder: StrPath) -> Model:
             return Passages.load(path, about["weights"], ontology, about["settings"])
         return TASKS[about["task"]](load_labeller(path, about["weights"], ontology), ontology, about["settings"])
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise VoorvalError(f"{folder} is damaged ({error}). Copy the whole folder again, or train it again.") from error
+        raise VoorvalError(f"{folder} is damaged ({error}). {_REMEDY}") from error

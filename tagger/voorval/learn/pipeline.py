@@ -42,14 +42,25 @@ class Pipeline(Tagger):
         self.ontology = Ontology(
             [*base.ontology, *(t for model in models for t in model.ontology if t.name not in base.ontology)]
         )
-        self._types = sorted(self.ontology.select(types))
+        self.types = sorted(self.ontology.select(types))
 
     def settings(self) -> dict[str, Any]:
         own = {
             "models": sorted(model.settings.get("checksum", "") for model in self._models),
             "threshold": self._threshold,
         }
-        return (self._base.settings() if self._uses_base else {}) | own | {"types": self._types}
+        return (self._base.settings() if self._uses_base else {}) | own | {"types": self.types}
+
+    def labels(self) -> dict[str, list[str]]:
+        events = self._base.labels()["event"] if self._uses_base else []
+        if self._triggers:
+            events = sorted({*events, *self._triggers.settings["labels"]})
+        found = {"event": events}
+        if self._entities:
+            found["entity"] = self._entities.settings["labels"]
+        if self._arguments:
+            found["argument"] = [role for group in self._arguments.settings["groups"] for role in group]
+        return found
 
     def find(self, batch: Batch) -> pl.DataFrame:
         tokens = Tokens(batch)
@@ -58,8 +69,8 @@ class Pipeline(Tagger):
             listed = self._base.find(batch).drop("trigger", strict=False)
             free = events["start"].search_sorted(listed["end"]) == events["end"].search_sorted(listed["start"], "right")
             events = pl.concat([events, listed.filter(free)]).sort("start", maintain_order=True)
-        found = [events := events.filter(pl.col("label").is_in(self._types)) if self._types else events]
-        found += [self._entities.find(tokens)] if self._entities else []
+        found = [events := events.filter(pl.col("label").is_in(self.types)) if self.types else events]
+        found += [self._entities.find(tokens, self._threshold)] if self._entities else []
         found += self._arguments_of(
             tokens, events.filter(layer="event").unique("start", keep="first", maintain_order=True)
         )
@@ -68,7 +79,7 @@ class Pipeline(Tagger):
     def _arguments_of(self, tokens: Tokens, events: pl.DataFrame) -> list[pl.DataFrame]:
         starts = range(0, max(events.height, 1), _TRIGGERS_AT_ONCE)
         return (
-            [self._arguments.find(tokens, events.slice(start, _TRIGGERS_AT_ONCE)) for start in starts]
+            [self._arguments.find(tokens, events.slice(start, _TRIGGERS_AT_ONCE), self._threshold) for start in starts]
             if self._arguments
             else []
         )

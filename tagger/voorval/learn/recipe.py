@@ -51,7 +51,9 @@ class Recipe:
             from voorval.spelling.variants import Rules
             from voorval.tagger.variants import VariantTagger
 
-            tagger: LexiconTagger = VariantTagger(lexicon, Rules.load(self.language), types=types)
+            tagger: LexiconTagger = VariantTagger(
+                lexicon, Rules.load(self.language), types=types, threshold=self.threshold
+            )
         else:
             tagger = LexiconTagger(lexicon, types=types)
         if not self.models:

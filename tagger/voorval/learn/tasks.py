@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, permutations
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -38,6 +38,10 @@ class SpanModel(ABC):
     ontology: Ontology
     settings: dict[str, Any]
     """Saved as JSON."""
+    needed_settings: ClassVar[tuple[str, ...]] = ()
+
+    def _threshold(self, asked: float | None) -> float:
+        return self.settings["threshold"] if asked is None else asked
 
     @classmethod
     @abstractmethod
@@ -99,8 +103,15 @@ def _frame(
     return found.select(FOUND.names()).cast(FOUND)
 
 
+def _at_least(found: pl.DataFrame, threshold: float | None) -> pl.DataFrame:
+    """Decoding weighs a label against no label, so a span may pass with a score under the threshold."""
+    return found if threshold is None else found.filter(pl.col("score") >= threshold)
+
+
 class Triggers(SpanModel):
     """Finds the spans first, and then gives each a type: most types have too few examples to learn edges from."""
+
+    needed_settings = ("labels", "threshold", "slope", "shift")
 
     @classmethod
     def fit(cls, gold: Sequence[Annotated], materials: Materials) -> Self:
@@ -152,7 +163,7 @@ class Triggers(SpanModel):
         raw = np.clip(1 - edges[:, :1], 1e-6, 1 - 1e-6)
         chance = expit(settings["slope"] * logit(raw) + settings["shift"])
         edges = np.hstack([1 - chance, edges[:, 1:] / np.maximum(edges[:, 1:].sum(1, keepdims=True), 1e-30) * chance])
-        firsts, stops, _, scores = _decoded(edges, view, settings["threshold"] if threshold is None else threshold)
+        firsts, stops, _, scores = _decoded(edges, view, self._threshold(threshold))
         if not len(firsts):
             return pl.DataFrame(schema=FOUND)
         items, within = ranges(firsts, stops - firsts), np.cumsum(stops - firsts) - (stops - firsts)
@@ -160,7 +171,7 @@ class Triggers(SpanModel):
             np.add.reduceat(probabilities(head, items) * chance[items], within).argmax(1) for head in (1, 2)
         )
         found = _frame(tokens, firsts, stops, [settings["labels"][n] for n in types], scores, "event")
-        return found.with_columns(relation=pl.Series(["isOfType", "evokes"])[relations])
+        return _at_least(found.with_columns(relation=pl.Series(["isOfType", "evokes"])[relations]), threshold)
 
 
 def _as_examples(materials: Materials) -> list[Annotated]:
@@ -191,6 +202,8 @@ def _calibration(chances: Matrix, truths: Any) -> dict[str, float]:
 
 
 class Entities(SpanModel):
+    needed_settings = ("labels", "threshold")
+
     @classmethod
     def fit(cls, gold: Sequence[Annotated], materials: Materials) -> Self:
         tokens = _tokens_of(gold)
@@ -201,14 +214,17 @@ class Entities(SpanModel):
         labeller = materials.fit(View.of_documents(tokens), [Head(2 * len(labels) + 1, True)], [tags], ENTITIES)
         return cls(labeller, materials.lexicon.ontology, {"labels": labels, "threshold": 0.5})
 
-    def find(self, tokens: Tokens) -> pl.DataFrame:
+    def find(self, tokens: Tokens, threshold: float | None = None) -> pl.DataFrame:
         view = View.of_documents(tokens)
-        firsts, stops, labels, scores = _decoded(self.labeller.read(view)(0, None), view, self.settings["threshold"])
-        return _frame(tokens, firsts, stops, [self.settings["labels"][n] for n in labels], scores, "entity")
+        firsts, stops, labels, scores = _decoded(self.labeller.read(view)(0, None), view, self._threshold(threshold))
+        found = _frame(tokens, firsts, stops, [self.settings["labels"][n] for n in labels], scores, "entity")
+        return _at_least(found, threshold)
 
 
 class Arguments(SpanModel):
     """Tags the tokens around each trigger. Roles that nest in each other are tagged apart."""
+
+    needed_settings = ("groups", "seen", "threshold", "reach")
 
     @classmethod
     def fit(cls, gold: Sequence[Annotated], materials: Materials) -> Self:
@@ -244,7 +260,7 @@ class Arguments(SpanModel):
         known = {role for event_type in self.ontology for role in event_type.roles} if listed else set()
         return listed | (set(self.settings["seen"].get(label, ())) - known)
 
-    def find(self, tokens: Tokens, events: pl.DataFrame) -> pl.DataFrame:
+    def find(self, tokens: Tokens, events: pl.DataFrame, threshold: float | None = None) -> pl.DataFrame:
         firsts, stops = tokens.covering(events["start"].to_numpy(), events["end"].to_numpy())
         events, firsts, stops = events.filter(firsts < stops), firsts[firsts < stops], stops[firsts < stops]
         if events.is_empty():
@@ -256,10 +272,10 @@ class Arguments(SpanModel):
             allowed = np.array([np.isin(roles, list(self.allowed(label))) for label in labels.tolist()])
             probabilities = read(head, None)
             probabilities[:, 1:] *= allowed.repeat(2, axis=1)[types[sequences]]
-            a, b, numbers, scores = _decoded(probabilities, view, self.settings["threshold"])
+            a, b, numbers, scores = _decoded(probabilities, view, self._threshold(threshold))
             frame = _frame(tokens, positions[a], positions[b - 1] + 1, [roles[n] for n in numbers], scores, "argument")
             found.append(frame.with_columns(trigger=events["start"][sequences[a]]).filter(pl.col("score") > 0))
-        return pl.concat(found)
+        return _at_least(pl.concat(found), threshold)
 
 
 def _role_groups(events: Sequence[Mention]) -> list[list[str]]:

@@ -1,6 +1,7 @@
 """Charts of a run's statistics."""
 
 import io
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from voorval.errors import VoorvalError
+from voorval.files import StrPath
+from voorval.files.outputs import output_file, unless_marked
+from voorval.formats.markup import NOT_XML
 from voorval.runs.stats import Counts
 
 _COLOURS = ["#1f4e79", "#c8553d", "#e0a030", "#3f8f6b", "#7a5aa6", "#5fa8d3"]
@@ -22,7 +26,7 @@ _STYLE: Any = {
     "font.size": 9,
 }
 _RATE = "per 10,000 words, with 95% interval"
-_MOST_BARS = 40
+_MOST_BARS = _MOST_SPANS = 40
 
 
 def chart(counts: Counts | pl.DataFrame, title: str, format: str) -> bytes:
@@ -32,9 +36,15 @@ def chart(counts: Counts | pl.DataFrame, title: str, format: str) -> bytes:
             figure = _grid(counts)
         else:
             figure = _timeline(counts) if "period" in counts.keys else _bars(counts)
-        figure.suptitle(title, x=0.01, ha="left", fontweight="bold", fontsize=12)
+        figure.suptitle(_shown(title), x=0.01, ha="left", fontweight="bold", fontsize=12)
         figure.savefig(image := io.BytesIO(), format=format, dpi=130)
     return image.getvalue()
+
+
+def save_chart(counts: Counts | pl.DataFrame, title: str, path: StrPath) -> None:
+    """The suffix, .png or .svg, chooses the format."""
+    with output_file(path, unless_marked(lambda start: b"Matplotlib" in start)) as temporary:
+        temporary.write_bytes(chart(counts, title, Path(path).suffix.lower()[1:]))
 
 
 def _name(keys: list[str]) -> pl.Expr:
@@ -43,36 +53,68 @@ def _name(keys: list[str]) -> pl.Expr:
     )
 
 
+def _shown(text: str) -> str:
+    """Users' text may hold control characters, which SVG cannot."""
+    return NOT_XML.sub(" ", text)
+
+
+def _in_years(table: pl.DataFrame, column: str) -> pl.Expr:
+    period = pl.col(column)
+    if table[column].dtype != pl.String:
+        return period
+    return period.str.head(4).cast(pl.Int64) + (period.str.tail(2).cast(pl.Int64) - 1) / 12
+
+
 def _dated(table: pl.DataFrame) -> pl.DataFrame:
-    period = pl.col("period")
-    months = period.str.head(4).cast(pl.Int64) + (period.str.tail(2).cast(pl.Int64) - 1) / 12
-    return table.drop_nulls("period").with_columns(x=months if table["period"].dtype == pl.String else period)
+    return table.drop_nulls("period").with_columns(x=_in_years(table, "period"))
 
 
 def _timeline(counts: Counts) -> Figure:
+    assert counts.periods
     table = _dated(counts.table()).with_columns(series=_name([key for key in counts.keys if key != "period"]))
-    if table.is_empty():
+    spans = counts.unplaced().drop_nulls("first")
+    if table.is_empty() and spans.is_empty():
         raise VoorvalError("nothing to draw: no dated document fits. Check the filters and the metadata.")
     figure = Figure(figsize=(9, 7), layout="constrained")
     rates, shares, amounts = figure.subplots(3, sharex=True, height_ratios=[3, 1.6, 1])
-    width = 0.8 * float(np.diff(table["x"].unique().sort()).min(initial=10 if table["x"].n_unique() > 1 else 1))
+    length = counts.periods.years or 1 / 12
     largest = table.group_by("series").agg(pl.col("count").sum()).sort("count", "series", descending=True)["series"]
     for name, colour, marker in zip(largest, _COLOURS, _MARKERS, strict=False):
         x, rate, low, high = table.filter(series=name).select("x", "rate", "low", "high").to_numpy().T
+        label = _shown(name) if len(largest) > 1 else None
         rates.errorbar(
-            x, rate, [rate - low, high - rate], fmt=marker, color=colour, markersize=4, elinewidth=1, label=name
+            x, rate, [rate - low, high - rate], fmt=marker, color=colour, markersize=4, elinewidth=1, label=label
         )
-    if len(largest) > 1:
+    # With several series, one line for all of them would seem to belong to one.
+    _wider_spans(rates if len(largest) <= 1 else None, amounts, spans, length, str(counts.periods))
+    if len(largest) > 1 or spans.height:
         rates.legend(frameon=False)
     rates.set_ylim(bottom=0)
-    rates.set_title(f"Mentions {_RATE}", loc="left")
-    _form_shares(shares, _dated(counts.forms()), width)
+    left_out = f" (the {len(_COLOURS)} largest of {len(largest):,} series)" if len(largest) > len(_COLOURS) else ""
+    rates.set_title(f"Mentions {_RATE}{left_out}", loc="left")
+    _form_shares(shares, _dated(counts.forms()), 0.8 * length)
     text = table.unique(["x", *counts.text_keys]).group_by("x").agg(pl.col("words").sum())
-    amounts.bar(text["x"], text["words"], width, color=_GREY)
+    amounts.bar(text["x"], text["words"], 0.8 * length, color=_GREY)
     amounts.yaxis.set_major_formatter(EngFormatter())
     amounts.xaxis.set_major_locator(MaxNLocator(integer=True))
     amounts.set_title("Words of text", loc="left")
+    figure.supxlabel(counts.unplaced_note() or "", x=0.01, ha="left", fontsize=9)
     return figure
+
+
+def _wider_spans(rates: Any, amounts: Any, spans: pl.DataFrame, length: float, period: str) -> None:
+    """Text that is dated more widely than a period is drawn across all that it may lie in."""
+    spans = spans.top_k(_MOST_SPANS, by="words")
+    if spans.is_empty():
+        return
+    starts = spans.select(_in_years(spans, "first")).to_series() - 0.4 * length
+    ends = spans.select(_in_years(spans, "last")).to_series() + 0.4 * length
+    if rates:
+        rates.hlines(spans["rate"], starts, ends, _COLOURS[1], "dashed", label=f"Dated more widely than one {period}")
+    per_period = spans["words"] * length / (ends - starts + 0.2 * length)
+    amounts.bar(
+        starts, per_period, ends - starts, align="edge", fill=False, hatch="////", edgecolor=_COLOURS[1], lw=0.5
+    )
 
 
 def _form_shares(axes: Any, forms: pl.DataFrame, width: float) -> None:
@@ -93,7 +135,7 @@ def _form_shares(axes: Any, forms: pl.DataFrame, width: float) -> None:
             hatch=hatch,
             edgecolor="white",
             linewidth=0,
-            label=form,
+            label=_shown(form),
         )
         below += share
     axes.bar(totals["x"], 100 - below, width, bottom=below, color=_GREY, label="other forms")
@@ -102,12 +144,21 @@ def _form_shares(axes: Any, forms: pl.DataFrame, width: float) -> None:
 
 
 def _bars(counts: Counts) -> Figure:
-    table = counts.table().head(_MOST_BARS).with_columns(name=_name(counts.keys)).reverse()
+    whole = counts.table()
+    table = whole.head(_MOST_BARS).with_columns(name=_name(counts.keys)).reverse()
     figure = Figure(figsize=(8, 1.4 + 0.22 * table.height), layout="constrained")
     axes = figure.subplots()
     rate, low, high = table.select("rate", "low", "high").to_numpy().T
-    axes.barh(table["name"].to_list(), rate, xerr=[rate - low, high - rate], color=_COLOURS[-1], ecolor="#333")
-    axes.set_xlabel(f"Mentions {_RATE}")
+    axes.barh(
+        range(table.height),
+        rate,
+        tick_label=[_shown(name) for name in table["name"]],
+        xerr=[rate - low, high - rate],
+        color=_COLOURS[-1],
+        ecolor="#333",
+    )
+    left_out = f" (the {_MOST_BARS} largest counts of {whole.height:,})" if whole.height > _MOST_BARS else ""
+    axes.set_xlabel(f"Mentions {_RATE}{left_out}")
     axes.margins(y=0.01)
     return figure
 
@@ -121,6 +172,7 @@ def _grid(pairs: pl.DataFrame) -> Figure:
     figure = Figure(figsize=(9, 8), layout="constrained")
     axes = figure.subplots()
     figure.colorbar(axes.imshow(grid, cmap="cividis"), label="Pages with both types, as a multiple of chance")
+    labels = [_shown(label) for label in labels]
     axes.set_xticks(range(len(labels)), labels, rotation=90)
     axes.set_yticks(range(len(labels)), labels)
     return figure

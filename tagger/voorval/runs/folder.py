@@ -1,31 +1,35 @@
 """The files of a run, and changes to them that survive a kill at any moment.
 
-A part is four tables of one name. It exists once its `mentions` file does, which is written last.
+A part is a file in each of four tables. It exists once the manifest lists it. Its mentions wait in `pending/`
+while an older version of one of its documents still shows, so that no reader sees a document twice.
 """
 
 import hashlib
 import json
 import os
-import shutil
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
-from voorval.files.atomic import write_file
-from voorval.files.tables import write_parquet
+from voorval.files.atomic import naming_the_output, replacing, write_file
+from voorval.files.receipts import file_fingerprint, fingerprint, size_in
+from voorval.files.tables import parquet_bytes, write_table
+from voorval.files.versions import read_description
+from voorval.runs.manifest import FORMAT_VERSION, Manifest, StoredFile, StoredPart
 
-FORMAT_VERSION = 1
 TABLES = ("documents", "texts", "index", "mentions")
 CONTEXT = 100
-DEAD = 0
-"""The key of a document whose rows are being taken out."""
-_INDEX_ROW_GROUP = 8192
-_TEXT_ROW_GROUP = 256
+_PENDING = "pending"
+_ROW_GROUPS = {"index": 8192, "texts": 256}
+_PART_FILE = re.compile(r"(?:\d{8}-)?([0-9a-f]{16})\.parquet")
+_OTHER_FILE = re.compile(r"(?:catalogue|metadata)-[0-9a-f]{16}\.parquet")
+_HALF_WRITTEN = re.compile(r"\.(?:.*[0-9a-f]{16}\.parquet|manifest\.json)\.[0-9a-f]{8}\.tmp")
 
 
 def number_of(text: str) -> int:
@@ -33,86 +37,162 @@ def number_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()) >> 1
 
 
+def _new_id() -> str:
+    return os.urandom(8).hex()
+
+
 class RunFolder:
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
         self.manifest_path = self.path / "manifest.json"
 
-    def manifest(self) -> dict[str, Any]:
-        try:
-            manifest: dict[str, Any] = json.loads(self.manifest_path.read_bytes())
-            version = manifest["format_version"]
-        except OSError as error:
-            raise VoorvalError(
-                f"{self.path} is not a run. Make one with `voorval tag INPUT --run {self.path}`."
-            ) from error
-        except (ValueError, KeyError, TypeError) as error:
-            raise VoorvalError(f"{self.manifest_path} is not a run's manifest. Choose another folder.") from error
-        if version != FORMAT_VERSION:
-            raise VoorvalError(f"{self.path} has format version {version}. Upgrade voorval to open it.")
-        return manifest
+    def manifest(self) -> Manifest:
+        """As it is stored: one of format version 1 has other fields."""
+        missing = f"{self.path} is not a run. Make one with `voorval tag INPUT --run {self.path}`."
+        remedy = "Make the run again, in another folder."
+        stored = read_description(self.manifest_path, FORMAT_VERSION, missing, remedy)
+        fields = Manifest.__required_keys__ if stored["format_version"] > 1 else {"settings", "inputs", "complete"}
+        if lacking := fields - stored.keys():
+            raise VoorvalError(f"{self.manifest_path} is damaged: it lacks '{min(lacking)}'. {remedy}")
+        return cast(Manifest, stored)
+
+    def save(self, manifest: Manifest) -> None:
+        fields = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in manifest.items())
+        write_file(self.manifest_path, "{\n" + ",\n".join(fields) + "\n}\n")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        """For whoever changes the manifest."""
         from filelock import FileLock
 
-        try:
+        with naming_the_output(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.path / ".lock").acquire()
-        except OSError as error:
-            raise VoorvalError(
-                f"{self.path}: cannot be written ({error.strerror}). Check space and permissions."
-            ) from error
         with lock:
             yield
 
-    def save_manifest(self, manifest: Mapping[str, Any]) -> None:
-        write_file(self.manifest_path, json.dumps(manifest, indent=2))
+    def job_lock(self, job: str) -> Any:
+        """Held for as long as the job lives, and let go by the system if it is killed."""
+        from filelock import FileLock
 
-    def parts(self) -> list[str]:
-        with suppress(FileNotFoundError):
-            return sorted(n[:-8] for n in os.listdir(self.path / "mentions") if n.endswith(".parquet") and n[0] != ".")
-        return []
+        return FileLock(self.path / f".job-{job.replace('/', '-of-')}.lock", timeout=0)
 
-    def file(self, table: str, part: str) -> Path:
-        return self.path / table / f"{part}.parquet"
+    def live_jobs(self) -> list[str]:
+        """The caller holds the lock."""
+        live = []
+        for path in self.path.glob(".job-*.lock"):
+            job = path.stem.removeprefix(".job-").replace("-of-", "/")
+            try:
+                with self.job_lock(job):
+                    pass
+            except TimeoutError:
+                live.append(job)
+        return live
 
-    def scan(self, table: str, parts: list[str], **options: Any) -> pl.LazyFrame:
-        folder = os.path.abspath(self.path / table)
-        return pl.scan_parquet(
-            [f"{folder}/{part}.parquet" for part in parts], glob=False, hive_partitioning=False, **options
+    def holds_other_files(self) -> bool:
+        """Other than those that a job writes before its first manifest."""
+        names = self._names(".") if self.path.is_dir() else []
+        return any(name[0] != "." and not _OTHER_FILE.fullmatch(name) for name in names)
+
+    def files(self, parts: Iterable[str]) -> dict[str, dict[str, Path]]:
+        """For each part, its file in each table. That of its mentions has a number too, to sort them by."""
+        shown = self._part_files("mentions")
+        return {
+            part: {table: self.path / table / f"{part}.parquet" for table in TABLES}
+            | {"mentions": shown.get(part[-16:]) or self.path / _PENDING / f"{part}.parquet"}
+            for part in parts
+        }
+
+    def shown_parts(self, manifest: Manifest) -> list[str]:
+        pending = self._part_files(_PENDING)
+        return [part["id"] for part in manifest["parts"] if part["id"] not in pending]
+
+    def scan(self, table: str, parts: list[str]) -> pl.LazyFrame:
+        if table == "mentions":
+            paths = [os.path.abspath(files[table]) for files in self.files(parts).values()]
+        else:
+            folder = os.path.abspath(self.path / table)
+            paths = [f"{folder}/{part}.parquet" for part in parts]
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+
+    def write_part(self, tables: Mapping[str, pl.DataFrame], job: str) -> StoredPart:
+        """The part is pending, and no part of the run until a manifest lists it."""
+        part = StoredPart(
+            id=_new_id(), job=job, inputs=tables["documents"]["input"].unique().to_list(), fingerprints={}
         )
-
-    def write(self, part: str, tables: Mapping[str, pl.DataFrame]) -> None:
         for table, frame in tables.items():
-            rows = {"index": _INDEX_ROW_GROUP, "texts": _TEXT_ROW_GROUP}.get(table)
-            write_parquet(frame, self.file(table, part), row_group_size=rows, statistics=table != "mentions")
+            if table in ("documents", "index"):
+                frame = frame.with_columns(part=pl.lit(part["id"]))
+            content = parquet_bytes(frame, row_group_size=_ROW_GROUPS.get(table), statistics=table != "mentions")
+            write_file(self.path / (_PENDING if table == "mentions" else table) / f"{part['id']}.parquet", content)
+            part["fingerprints"][table] = fingerprint(content)
+        return part
 
-    def drop(self, part: str, keys: pl.Series) -> None:
-        """Take the documents with these keys out of a part. The caller holds the lock."""
-        if not self.file("mentions", part).exists():
-            return
-        documents = self.scan("documents", [part]).collect()
-        gone = documents["key"].is_in(keys.implode()) | (documents["key"] == DEAD)
-        if gone.all():
-            for table in reversed(TABLES):
-                self.file(table, part).unlink(missing_ok=True)
-        elif gone.any():
-            # Marked first: were the input to come back after a kill here, it must be tagged again.
-            self.write(part, {"documents": documents.with_columns(key=pl.when(gone).then(DEAD).otherwise("key"))})
-            kept = ~pl.col("document").is_in(documents.filter(gone)["document"].implode())
-            for table in reversed(TABLES):
-                self.write(part, {table: self.scan(table, [part]).filter(kept).collect()})
+    def show(self, numbered_parts: Iterable[tuple[int, str]]) -> None:
+        """Put these parts' mentions where readers find them, sorted by these numbers."""
+        numbers = {part: number for number, part in numbered_parts}
+        with naming_the_output(self.path):
+            (self.path / "mentions").mkdir(exist_ok=True)
+            for part, files in self.files(numbers).items():
+                target = self.path / "mentions" / f"{numbers[part]:08}-{part}.parquet"
+                if files["mentions"] != target:
+                    os.replace(files["mentions"], target)
 
-    def sweep(self) -> None:
-        """Remove what killed jobs left half-written. No other job may be at work."""
-        names = {f"{part}.parquet" for part in self.parts()}
-        for table in TABLES:
-            for path in (self.path / table).glob("*"):
-                if path.name not in names and path.suffix in (".tmp", ".parquet"):
-                    path.unlink()
+    def write_table(self, kind: str, frames: Iterable[pl.DataFrame]) -> StoredFile:
+        """A catalogue or the metadata, under a new name, so that the earlier one holds until the manifest changes."""
+        path = self.path / f"{kind}-{_new_id()}.parquet"
+        with replacing(path) as temporary:
+            write_table(frames, temporary, ".parquet")
+        return StoredFile(name=path.name, fingerprint=file_fingerprint(path) or "")
 
-    def clear(self) -> None:
-        for table in reversed(TABLES):
-            with suppress(FileNotFoundError):
-                shutil.rmtree(self.path / table)
+    def is_whole(self, path: Path, expected: str, thorough: bool = False) -> bool:
+        """Unless `thorough`, a file of the right size that is older than the manifest is not read."""
+        try:
+            status = path.stat()
+            is_older = status.st_mtime_ns < self.manifest_path.stat().st_mtime_ns
+        except OSError:
+            return False
+        if status.st_size != size_in(expected):
+            return False
+        return (is_older and not thorough) or file_fingerprint(path) == expected
+
+    def damaged_parts(self, manifest: Manifest, thorough: bool = False) -> dict[str, Path]:
+        """Each with a file of it that is missing, cut or changed."""
+        files = self.files(part["id"] for part in manifest["parts"])
+        return {
+            part["id"]: files[part["id"]][table]
+            for part in manifest["parts"]
+            for table, expected in part["fingerprints"].items()
+            if not self.is_whole(files[part["id"]][table], expected, thorough)
+        }
+
+    def delete_parts(self, parts: Iterable[str]) -> None:
+        """For parts that the manifest no longer lists."""
+        for files in self.files(parts).values():
+            for path in reversed(files.values()):
+                path.unlink(missing_ok=True)
+
+    def sweep(self, manifest: Manifest) -> None:
+        """Delete the files of ours that the manifest does not list. No other job may be at work."""
+        parts = {part["id"] for part in manifest["parts"]}
+        catalogue = manifest["catalogue"]
+        others = {file["name"] for file in (manifest["metadata"], catalogue and catalogue["file"]) if file}
+        unlisted = [self.path / name for name in self._names(".") if _OTHER_FILE.fullmatch(name) and name not in others]
+        for folder in (*reversed(TABLES), _PENDING):
+            unlisted += [path for part, path in self._part_files(folder).items() if part not in parts]
+        for folder in (*TABLES, _PENDING, "."):
+            unlisted += [self.path / folder / name for name in self._names(folder) if _HALF_WRITTEN.fullmatch(name)]
+        for path in unlisted:
+            path.unlink(missing_ok=True)
+        with suppress(OSError):
+            (self.path / _PENDING).rmdir()
+
+    def _part_files(self, folder: str) -> dict[str, Path]:
+        found = map(_PART_FILE.fullmatch, self._names(folder))
+        return {name[1]: self.path / folder / name[0] for name in found if name}
+
+    def _names(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(self.path / folder)
+        except FileNotFoundError:
+            return []

@@ -1,22 +1,51 @@
-"""A run, opened for reading."""
+"""A run, opened for reading. Reading never changes it."""
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 
 import polars as pl
 
 from voorval.corpus.metadata import Metadata
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, warn
 from voorval.files import StrPath
-from voorval.files.tables import write_table
+from voorval.files.receipts import is_store
 from voorval.lexicon import Ontology
+from voorval.runs import version1
+from voorval.runs.catalogue import CatalogueMaker
 from voorval.runs.folder import RunFolder, number_of
+from voorval.runs.manifest import Manifest
+from voorval.tagger.base import digest
+
+_TAG_AGAIN = "Run its `voorval tag` command again"
 
 
 def is_run(path: StrPath) -> bool:
-    return os.path.isfile(os.path.join(path, "manifest.json")) and os.path.isdir(os.path.join(path, "mentions"))
+    return os.path.isdir(path) and is_store(path, ["manifest.json"])
+
+
+def stored_metadata(run: RunFolder, manifest: Manifest) -> Metadata | None:
+    if manifest["format_version"] == 1:
+        return version1.metadata(run)
+    if not (stored := manifest["metadata"]):
+        return None
+    path = run.path / stored["name"]
+    if not run.is_whole(path, stored["fingerprint"], thorough=True):
+        raise VoorvalError(f"{path} is missing or damaged. {_TAG_AGAIN}, with --metadata.")
+    return Metadata(pl.read_parquet(path, glob=False))
+
+
+def catalogue_origin(manifest: Manifest) -> str:
+    """A digest of all that a catalogue is made from."""
+    parts = [part["id"] for part in manifest["parts"]]
+    return digest([parts, manifest["metadata"], [own["path"] for own in manifest["inputs"]]])
+
+
+def has_catalogue(run: RunFolder, manifest: Manifest, thorough: bool = False) -> bool:
+    """Whether the stored one is whole and up to date."""
+    catalogue = manifest["catalogue"]
+    if not catalogue or catalogue["made_from"] != catalogue_origin(manifest):
+        return False
+    return run.is_whole(run.path / catalogue["file"]["name"], catalogue["file"]["fingerprint"], thorough)
 
 
 class Run:
@@ -24,65 +53,62 @@ class Run:
         """`metadata` takes the place of the run's own."""
         self.folder = RunFolder(path)
         self.manifest = self.folder.manifest()
-        self.parts = self.folder.parts()
+        self.is_first_format = self.manifest["format_version"] == 1
+        if self.is_first_format:
+            self.manifest = version1.as_manifest(self.folder, self.manifest)
+        self.parts = self.folder.shown_parts(self.manifest)
+        self.check()
         if not self.parts:
-            raise VoorvalError(f"{path} holds no documents yet. Run the `voorval tag` command that made it again.")
-        self._stored_metadata = self.folder.path / "metadata.parquet"
-        self._own_metadata = metadata is None
-        if metadata is None and self._stored_metadata.exists():
-            metadata = Metadata(pl.read_parquet(self._stored_metadata, glob=False))
-        self.metadata = metadata
-        self._catalogue: pl.LazyFrame | None = None
+            raise VoorvalError(f"{path} holds no documents yet. {_TAG_AGAIN}.")
+        self.has_own_metadata = metadata is None
+        self.metadata = metadata or stored_metadata(self.folder, self.manifest)
+
+    def check(self) -> None:
+        """Refuse to answer from a run that has lost a file."""
+        find = version1.damaged_parts if self.is_first_format else RunFolder.damaged_parts
+        for path in find(self.folder, self.manifest).values():
+            raise VoorvalError(f"{path} is missing or damaged. {_TAG_AGAIN}: it makes only that part anew.")
 
     @cached_property
     def ontology(self) -> Ontology:
-        return Ontology.load(self.folder.path / "ontology.csv")
+        return Ontology.from_rows(self.manifest["ontology"])
+
+    @property
+    def state(self) -> str:
+        """Changes when the run's documents, mentions or dates do. What is made from a run records it."""
+        catalogue = self.manifest["catalogue"]
+        if catalogue and self.manifest["contents"] and catalogue["made_from"] == catalogue_origin(self.manifest):
+            return digest([self.manifest["contents"], catalogue["dates"]])
+        metadata = stored_metadata(self.folder, self.manifest)
+        return digest([self.parts, metadata and metadata.table.rows()])
 
     def index(self, parts: list[str] | None = None) -> pl.LazyFrame:
         """The mentions with their context, in no useful order; `part` and `row` give the order of the input."""
-        return self.folder.scan("index", parts or self.parts)
+        index = self.folder.scan("index", parts or self.parts)
+        return index.with_columns(version1.WHOLE_WORDS) if self.is_first_format else index
 
     def documents(self) -> pl.LazyFrame:
-        """`doc` (a number for the name), `document`, `part`, `words`, and `entry`: its row in the metadata."""
-        if self._catalogue is None:
-            self._catalogue = self._cached_catalogue() if self._own_metadata else self._listed().lazy()
+        """`doc` (a number for the name), `document`, `part`, `later_parts`, `words`, and the metadata's columns."""
         return self._catalogue
 
     def catalogue(self) -> pl.DataFrame:
         return self.documents().collect()
 
-    def _cached_catalogue(self) -> pl.LazyFrame:
-        files = [*(self.folder.file("documents", part) for part in self.parts), self._stored_metadata]
-        state = number_of(str([(path.name, path.stat().st_mtime_ns) for path in files if path.exists()]))
-        path = self.folder.path / f"catalogue-{state:016x}.parquet"
-        if not path.exists():
-            try:
-                for outdated in self.folder.path.glob("catalogue-*.parquet"):
-                    with suppress(FileNotFoundError):
-                        outdated.unlink()
-                write_table(self._listings(), path)
-            except (OSError, VoorvalError):
-                return self._listed().lazy()
-        return pl.scan_parquet(path, glob=False)
-
-    def _listed(self) -> pl.DataFrame:
-        return pl.concat(self._listings())
-
-    def _listings(self) -> Iterator[pl.DataFrame]:
-        """A few parts at a time. The parts of a long text are counted with its first."""
-        later = self.folder.scan("documents", self.parts).filter(~pl.col("first"))
-        more = later.group_by("doc").agg(more=pl.col("words").sum(), later_parts=pl.col("part").unique()).collect()
-        for start in range(0, len(self.parts), 16):
-            found = self.folder.scan("documents", self.parts[start : start + 16]).filter("first")
-            documents = found.join(more.lazy(), on="doc", how="left", maintain_order="left").collect()
-            yield documents.select(
-                "doc",
-                "document",
-                "part",
-                "later_parts",
-                words=pl.col("words") + pl.col("more").fill_null(0),
-                entry=self.metadata.entries(documents) if self.metadata else pl.lit(None, pl.UInt32),
-            )
+    @cached_property
+    def _catalogue(self) -> pl.LazyFrame:
+        stored = self.manifest["catalogue"]
+        if self.has_own_metadata and stored and has_catalogue(self.folder, self.manifest):
+            ambiguity = stored["ambiguity"]
+            documents = pl.scan_parquet(self.folder.path / stored["file"]["name"], glob=False)
+        else:
+            maker = CatalogueMaker(self.folder, self.manifest, self.parts, self.metadata)
+            ambiguity = maker.ambiguity
+            documents = pl.concat(maker.frames()).lazy()
+        if ambiguity and not self.has_own_metadata:
+            raise VoorvalError(ambiguity)
+        if ambiguity:
+            warn(f"{ambiguity} Such documents count as undated.")
+        return documents
 
     def pages(self, document: str) -> pl.DataFrame:
         """A document's `page`, `start` and `text`, a row for each page or stretch of one."""

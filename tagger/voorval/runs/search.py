@@ -1,21 +1,21 @@
 """Finds mentions in a run."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from voorval.corpus.metadata import Metadata
-from voorval.errors import VoorvalError, did_you_mean
+from voorval.errors import VoorvalError, counted, did_you_mean, warn
 from voorval.lexicon.links import page_link
+from voorval.runs.caveats import UNFINISHED, check_layer, type_caveats
 from voorval.runs.folder import CONTEXT
+from voorval.runs.nearness import has_words_nearby, words_pattern
+from voorval.runs.periods import dated_between
 from voorval.runs.run import Run
-from voorval.spelling import BREAK_MARKS
-from voorval.spelling.dates import parse_period
 
 ORDERS = ("input", "date", "document", "form", "label", "left", "right", "score")
 _ROWS_AT_ONCE = 200_000
-_BREAK = f"(?:[{BREAK_MARKS}] [{BREAK_MARKS}]?)?"
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Query:
     """Characters."""
     arguments: Sequence[tuple[str, str]] = ()
     """A role (empty for any) and words in its text."""
+    overlap: bool = False
+    """Whether a document that is dated only partly between `start` and `end` counts too."""
 
     @property
     def title(self) -> str:
@@ -62,16 +64,17 @@ def _glob(pattern: str) -> str:
     return "(?is)^" + ".*".join(pl.escape_regex(piece) for piece in pattern.strip().split("*")) + "$"
 
 
-def _words(phrase: str) -> str:
-    """Whole words, which may be broken over lines."""
-    letters = ({"*": r"\w*", " ": " "}.get(c) or pl.escape_regex(c) for c in " ".join(phrase.split()))
-    return _BREAK.join(letters)
-
-
 def needed_metadata(run: Run) -> Metadata:
     if not run.metadata:
         raise VoorvalError(f"{run.folder.path} has no dates or other metadata. Give a table with --metadata.")
     return run.metadata
+
+
+def require_dates(run: Run) -> None:
+    if not needed_metadata(run).has_dates:
+        raise VoorvalError(
+            "the metadata has no date column. Head one 'date' or 'year', or two 'date_start' and 'date_end'."
+        )
 
 
 def metadata_column(run: Run, name: str) -> str:
@@ -83,18 +86,13 @@ def metadata_column(run: Run, name: str) -> str:
 
 def documents_matching(run: Run, query: Query) -> pl.LazyFrame | None:
     """None when the query asks nothing of the documents."""
-    about = [
-        pl.any_horizontal([pl.col(metadata_column(run, c)).cast(pl.String).str.contains(_glob(v)) for v in values])
-        for c, values in query.where.items()
-    ]
-    about += [pl.col("date_end") >= parse_period(query.start)[0]] if query.start else []
-    about += [pl.col("date_start") <= parse_period(query.end)[1]] if query.end else []
-    if not about and not query.documents:
-        return None
-    documents = run.documents()
-    if about:
-        entries = needed_metadata(run).table.with_row_index("entry").filter(about)["entry"]
-        documents = documents.filter(pl.col("entry").is_in(entries.implode()))
+    conditions = []
+    for name, values in query.where.items():
+        column = pl.col(metadata_column(run, name)).cast(pl.String)
+        conditions.append(column.str.contains("|".join(map(_glob, values))))
+    if query.start or query.end:
+        require_dates(run)
+        conditions.append(dated_between(query.start, query.end, query.overlap))
     if query.documents:
         # A folder's name selects what is in it.
         patterns = [
@@ -102,21 +100,24 @@ def documents_matching(run: Run, query: Query) -> pl.LazyFrame | None:
             for name in query.documents
             for form in (name, f"{name.rstrip('/')}/*", f"*/{name.rstrip('/')}/*", f"*/{name}")
         ]
-        documents = documents.filter(pl.col("document").str.contains("|".join(patterns)))
-    return documents
+        conditions.append(pl.col("document").str.contains("|".join(patterns)))
+    return run.documents().filter(conditions) if conditions else None
 
 
-def _of_types(run: Run, types: Sequence[str], layer: str = "event") -> pl.Expr:
-    labels = sorted(run.ontology.select(types)) if layer == "event" else list(types)
-    return pl.col("label").is_in(labels)
+def _of_types(run: Run, types: Sequence[str]) -> pl.Expr:
+    type_caveats(run, types)
+    return pl.col("label").is_in(sorted(run.ontology.select(types)))
 
 
-def matching(run: Run, query: Query) -> pl.LazyFrame:
-    """The rows of the run's index that fit."""
+def matching(run: Run, query: Query, documents: pl.LazyFrame | None = None) -> pl.LazyFrame:
+    """The rows of the run's index that fit. `documents` takes the place of those that the query asks for."""
     found = run.index()
-    if query.types:
-        found = found.filter(_of_types(run, query.types, query.layer))
-    if run.manifest["settings"].get("models") or query.layer != "event":
+    if query.layer != "event":
+        labels = check_layer(run, query.layer, query.types)
+        found = found.filter(pl.col("label").is_in(labels)) if labels else found
+    elif query.types:
+        found = found.filter(_of_types(run, query.types))
+    if run.manifest["settings"].get("models"):
         found = found.filter(layer=query.layer)
     if query.relation:
         found = found.filter(relation=query.relation)
@@ -127,26 +128,57 @@ def matching(run: Run, query: Query) -> pl.LazyFrame:
         fits = pl.col("form").is_in(forms.filter(forms.str.contains(pattern)).implode())
         found = found.filter(fits | pl.col("text").str.contains(pattern) if forms.has_nulls() else fits)
     for role, words in query.arguments:
+        check_layer(run, "argument", [role] if role else [])
         named = pl.escape_regex(role) or "[^:;]*"
-        found = found.filter(
-            pl.col("arguments").str.contains(rf"(?i)(?:^|; ){named}: (?:[^;]*[^\w;])?{_words(words)}(?:\W|$)")
-        )
+        pattern = rf"(?i)(?:^|; ){named}: (?:[^;]*[^\w;])?{words_pattern(words)}(?:\W|$)"
+        found = found.filter(pl.col("arguments").str.contains(pattern))
     if query.near_words and query.within > CONTEXT:
         raise VoorvalError(
             f"a run keeps {CONTEXT} characters on each side, so words are found no further. Lower --within."
         )
     for words in query.near_words:
-        pattern = rf"(?i)(?:^|\W){_words(words)}(?:\W|$)"
-        left, right = pl.col("left"), pl.col("right")
-        if query.within < CONTEXT:
-            left, right = left.str.tail(query.within), right.str.head(query.within)
-        found = found.filter(left.str.contains(pattern) | right.str.contains(pattern))
-    if (documents := documents_matching(run, query)) is not None:
+        found = found.filter(has_words_nearby(words, query.within))
+    documents = documents_matching(run, query) if documents is None else documents
+    if documents is not None:
         # A join, since `is_in` would hash the whole list again for each row group.
         found = found.join(documents.select("doc"), on="doc", how="semi")
     for name in query.near_types:
-        found = _near(found, run.index().filter(_of_types(run, [name])), query.within)
+        found = _near(found, run.index().filter(_of_types(run, [name]), layer="event"), query.within)
     return found
+
+
+def caveats(run: Run, query: Query) -> list[str]:
+    """What a reader of this query's results should be told with them."""
+    types = [*query.types, *query.near_types] if query.layer == "event" else query.near_types
+    found = type_caveats(run, types)
+    if not run.manifest["complete"]:
+        found.append(f"{run.folder.path} {UNFINISHED}")
+    return found + _unplaced(run, query) if query.start or query.end else found
+
+
+def _unplaced(run: Run, query: Query) -> list[str]:
+    """The mentions that may belong to the period that was asked for, but cannot be shown to."""
+    require_dates(run)
+    candidates = documents_matching(run, replace(query, start=None, end=None))
+    candidates = run.documents() if candidates is None else candidates
+    is_wider = dated_between(query.start, query.end, True) & ~dated_between(query.start, query.end, query.overlap)
+    doubtful = candidates.select("doc", is_wider=is_wider).filter(pl.col("is_wider").fill_null(True)).collect().lazy()
+    if doubtful.limit(1).collect().is_empty():
+        return []
+    mentions = matching(run, query, doubtful).select("doc").join(doubtful, on="doc")
+    counts = dict(mentions.group_by("is_wider").len().collect().iter_rows())
+    reasons = {
+        True: "in documents whose dates reach beyond this period. --overlap takes them in",
+        None: "in documents without a date",
+    }
+    return [
+        f"Left out: {counted(counts[kind], 'mention')} {reason}." for kind, reason in reasons.items() if kind in counts
+    ]
+
+
+def warn_of_caveats(run: Run, query: Query) -> None:
+    for caveat in caveats(run, query):
+        warn(caveat)
 
 
 def _near(found: pl.LazyFrame, others: pl.LazyFrame, within: int) -> pl.LazyFrame:
@@ -166,6 +198,7 @@ def _near(found: pl.LazyFrame, others: pl.LazyFrame, within: int) -> pl.LazyFram
 
 
 def count(run: Run, query: Query) -> int:
+    warn_of_caveats(run, query)
     return int(matching(run, query).select(pl.len()).collect().item())
 
 
@@ -178,10 +211,8 @@ class Hits:
         self._run = run
         found = matching(run, query)
         if order == "date":
-            dates = needed_metadata(run).table.select("date_start").with_row_index("entry").lazy()
-            found = found.join(
-                run.documents().join(dates, on="entry").select("doc", "date_start"), on="doc", how="left"
-            )
+            require_dates(run)
+            found = found.join(run.documents().select("doc", "date_start"), on="doc", how="left")
         keys = {
             "input": pl.lit(0),
             "date": pl.col("date_start"),
@@ -215,14 +246,13 @@ class Hits:
         links = {page: page_link(page, link) for page in rows["page"].drop_nulls().unique()}
         rows = rows.with_columns(link=pl.col("page").replace_strict(links, default=None, return_dtype=pl.String))
         if run.metadata:
-            entries = (
-                run.documents().filter(pl.col("doc").is_in(rows["doc"].implode())).select("doc", "entry").unique("doc")
-            )
-            rows = rows.hstack(
-                run.metadata.facts(rows.join(entries.collect(), on="doc", how="left", maintain_order="left")["entry"])
-            )
+            documents = run.documents().filter(pl.col("doc").is_in(rows["doc"].implode()))
+            facts = documents.select("doc", *run.metadata.columns).unique("doc").collect()
+            rows = rows.join(facts, on="doc", how="left", maintain_order="left")
         return rows.drop("part", "row", "doc", *["arguments"] * (not run.manifest["settings"].get("models")))
 
 
 def search(run: Run, query: Query | None = None, *, order: str = "input", limit: int | None = None) -> pl.DataFrame:
-    return pl.concat(Hits(run, query or Query(), order).rows(limit=limit))
+    query = query or Query()
+    warn_of_caveats(run, query)
+    return pl.concat(Hits(run, query, order).rows(limit=limit))

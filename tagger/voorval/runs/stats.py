@@ -5,22 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, counted, warn
+from voorval.runs.periods import YEARS_IN, Periods
 from voorval.runs.run import Run
-from voorval.runs.search import Query, documents_matching, matching, metadata_column, needed_metadata
+from voorval.runs.search import Query, documents_matching, matching, metadata_column, require_dates, warn_of_caveats
 
 PER_WORDS = 10_000
 OF_MENTIONS = {"type": "label", "label": "label", "form": "form", "relation": "relation", "source": "source"}
-PERIODS = {"year": 1, "decade": 10, "century": 100}
 _FORMS_SHOWN = 5
 
 
-def _period(run: Run, name: str, years: int) -> pl.Series:
-    """For each row of the metadata. A document that spans a time counts in the middle of it."""
-    middle = pl.col("date_start") + pl.duration(days=(pl.col("date_end") - pl.col("date_start")).dt.total_days() // 2)
-    years = PERIODS.get(name, years)
-    period = middle.dt.strftime("%Y-%m") if name == "month" else (middle.dt.year() // years * years).cast(pl.Int64)
-    return needed_metadata(run).table.select(period).to_series()
+def _periods(names: Sequence[str], years: int) -> Periods | None:
+    """The division of time that `--by` asks for."""
+    asked = [name for name in names if name in (*YEARS_IN, "period", "month")]
+    if years > 1 and asked not in (["period"], ["year"]):
+        raise VoorvalError("--years is the length of a period. Use it with --by period.")
+    if not asked:
+        return None
+    return Periods(None if asked[0] == "month" else YEARS_IN.get(asked[0], 1) * years)
 
 
 class Counts:
@@ -30,29 +32,62 @@ class Counts:
         names = list(dict.fromkeys(name.strip().lower() for name in by))
         documents = documents_matching(run, query)
         documents = run.documents() if documents is None else documents
+        self.periods = _periods(names, years)
         self.keys: list[str] = []
         self.text_keys: list[str] = []
+        """The keys that divide the text too, and not only the mentions."""
         for name in names:
-            column = OF_MENTIONS.get(name, name)
-            if name in (*PERIODS, "period", "month"):
-                column, values = "period", _period(run, name, years)
-                documents = documents.with_columns(period=pl.lit(values).gather(pl.col("entry")))
-            elif name not in (*OF_MENTIONS, "document"):
-                values = needed_metadata(run).table[column := metadata_column(run, name)]
-                documents = documents.with_columns(pl.lit(values).gather(pl.col("entry")).alias(column))
+            if name in (*YEARS_IN, "period", "month"):
+                column = "period"
+            elif name in (*OF_MENTIONS, "document"):
+                column = OF_MENTIONS.get(name, name)
+            else:
+                column = metadata_column(run, name)
             if column in self.keys:
                 raise VoorvalError(f"--by names {column} twice. Leave one out.")
             self.keys.append(column)
-            self.text_keys += [column] * (name not in OF_MENTIONS)
+            if name not in OF_MENTIONS:
+                self.text_keys.append(column)
         self._own_keys = [key for key in self.keys if key not in self.text_keys]
-        self._documents = documents.select("doc", "words", *self.text_keys).collect()
-        form = (
-            pl.coalesce("form", pl.col("text").str.to_lowercase())
-            if run.manifest["settings"].get("models")
-            else pl.col("form")
-        )
+        columns = ["doc", "words", *self.text_keys]
+        if self.periods:
+            require_dates(run)
+            first, last = self.periods.of("date_start"), self.periods.of("date_end")
+            documents = documents.with_columns(
+                self.periods.placed().alias("period"), first.alias("first period"), last.alias("last period")
+            )
+            columns += ["first period", "last period"]
+        self._documents = documents.select(columns).collect()
+        form = pl.col("form")
+        if run.manifest["settings"].get("models"):
+            form = form.fill_null(pl.col("text").str.to_lowercase())
         found = matching(run, query).with_columns(form=form).select("doc", *dict.fromkeys([*self._own_keys, "form"]))
         self._found = found.with_columns(pl.col(pl.String).cast(pl.Categorical)).collect().lazy()
+
+    def unplaced(self) -> pl.DataFrame:
+        """The text that lies in no one period: `count`, `words` and `rate` by `first` and `last` period.
+
+        Those two are null for text without a date.
+        """
+        documents = self._documents.filter(pl.col("period").is_null()).lazy()
+        counts = self._found.group_by("doc").agg(count=pl.len().cast(pl.Int64))
+        spans = documents.join(counts, on="doc", how="left").group_by(first="first period", last="last period")
+        table = spans.agg(pl.col("count", "words").sum()).filter(pl.col("words") > 0).sort("first", "last").collect()
+        return table.with_columns(rate=pl.col("count") * PER_WORDS / pl.col("words"))
+
+    def unplaced_note(self) -> str | None:
+        """In words, what `unplaced` holds."""
+        if not self.periods:
+            return None
+        unplaced = self.unplaced()
+        is_undated = pl.col("first").is_null()
+        reasons = {f"dated more widely than one {self.periods}": ~is_undated, "without a date": is_undated}
+        shares = []
+        for reason, condition in reasons.items():
+            count, words = unplaced.filter(condition).select(pl.col("count", "words").sum()).row(0)
+            if words:
+                shares.append(f"{counted(count, 'mention')} in {counted(words, 'word')} {reason}")
+        return f"Counted apart: {'; '.join(shares)}." if shares else None
 
     def forms(self) -> pl.DataFrame:
         """The count of each form in each group, most frequent first."""
@@ -91,7 +126,11 @@ class Counts:
             table = table.join(top, on=["all", *self.keys], how="left", nulls_equal=True)
         order = pl.col("period") if "period" in self.keys else -count
         measures = ["count", "rate", "low", "high", "words", "documents", *["forms"] * ("form" not in self.keys)]
-        return table.sort(order, *self.keys, nulls_last=True).select(*self.keys, *measures)
+        table = table.sort(order, *self.keys, nulls_last=True).select(*self.keys, *measures)
+        if self.periods:
+            reason = pl.lit(f"undated, or dated more widely than one {self.periods}")
+            return table.with_columns(unplaced=pl.when(pl.col("period").is_null()).then(reason))
+        return table
 
 
 def _as_text(table: pl.DataFrame) -> pl.DataFrame:
@@ -113,27 +152,57 @@ def _with_rates(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(rate=rate * PER_WORDS, low=low * scale, high=high * scale)
 
 
+def counted_by(run: Run, query: Query, by: Sequence[str], years: int = 1) -> Counts:
+    """The counts, with a warning for all that a reader of them should know."""
+    counts = Counts(run, query, by, years)
+    warn_of_caveats(run, query)
+    if note := counts.unplaced_note():
+        warn(note)
+    return counts
+
+
 def stats(run: Run, query: Query | None = None, by: Sequence[str] = ("type",), years: int = 1) -> pl.DataFrame:
     """Counts and rates per 10,000 words by type, form, period (of `years`), document or any metadata column."""
-    return Counts(run, query or Query(), by, years).table()
+    return counted_by(run, query or Query(), by, years).table()
+
+
+def _pages_with_text(run: Run, query: Query) -> int:
+    """In the documents that the query asks for. A document without pages is one."""
+    asked = documents_matching(run, query)
+    documents = run.folder.scan("documents", run.parts).filter(pl.col("words") > 0)
+    if asked is not None:
+        documents = documents.join(asked.select("doc"), on="doc", how="semi")
+    is_one_page = pl.col("page").is_null() if run.is_first_format else pl.col("page").eq_missing(pl.col("last_page"))
+    listed = documents.select("document", "part", is_simple=is_one_page & pl.col("seam").is_null()).collect()
+    # Only the others' texts need be read.
+    others = listed.filter(~pl.col("is_simple"))
+    if others.is_empty():
+        return listed.height
+    texts = run.folder.scan("texts", others["part"].unique().to_list())
+    texts = texts.filter(pl.col("document").is_in(others["document"].implode()), pl.col("text").str.contains(r"\w"))
+    pages = texts.select("document", "page").unique().select(pl.len()).collect(engine="streaming").item()
+    return int(listed["is_simple"].sum() + pages)
 
 
 def cooccurrence(run: Run, query: Query | None = None) -> pl.DataFrame:
     """For each pair of types, the pages that hold both, and how many times chance would have it."""
     from scipy.sparse import csr_array
 
+    query = query or Query()
+    warn_of_caveats(run, query)
     unit = pl.struct("doc", "page").hash()
-    found = matching(run, query or Query()).select(unit=unit, label=pl.col("label")).unique().collect()
+    found = matching(run, query).select(unit=unit, label=pl.col("label")).unique().collect()
     labels = found["label"].unique().sort()
     units, columns = (
         found["unit"].rank("dense").to_numpy(),
         found["label"].cast(pl.Enum(labels)).to_physical().to_numpy(),
     )
-    total = int(units.max(initial=0))
-    present = csr_array((np.ones(found.height, np.int64), (units, columns)), shape=(total + 1, len(labels)))
+    present = csr_array(
+        (np.ones(found.height, np.int64), (units, columns)), shape=(int(units.max(initial=0)) + 1, len(labels))
+    )
     both = (present.T @ present).toarray()
     first, second = np.nonzero(np.triu(both, 1))
-    expected = both[first, first] * both[second, second] / max(total, 1)
+    expected = both[first, first] * both[second, second] / max(_pages_with_text(run, query), 1)
     pairs = {"label": labels[first], "other": labels[second], "count": both[first, second], "expected": expected}
     return (
         pl.DataFrame(pairs)

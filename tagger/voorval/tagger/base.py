@@ -13,6 +13,7 @@ import polars as pl
 from voorval.document import Annotated, Document, Mention
 from voorval.errors import VoorvalError
 from voorval.lexicon import Ontology
+from voorval.spelling import BREAK_MARKS, WORD_BREAK, WORD_CHARACTER
 from voorval.spelling.fold import Offsets
 from voorval.tagger.batch import Batch
 
@@ -29,6 +30,14 @@ FOUND = pl.Schema(
     }
 )
 
+# A longer stretch of letters is a script that is written without spaces.
+_PIECE = rf"{WORD_CHARACTER}{{1,40}}"
+CUT_WORD = {
+    "left": rf"^[{BREAK_MARKS} ]{{0,3}}{_PIECE}(?:{WORD_BREAK}{_PIECE})?",
+    "right": rf"(?:{_PIECE}{WORD_BREAK})?{_PIECE}[{BREAK_MARKS} ]{{0,3}}$",
+}
+"""What is left of a word at the far end of a mention's context."""
+
 
 def digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()
@@ -36,6 +45,12 @@ def digest(value: object) -> str:
 
 class Tagger(ABC):
     ontology: Ontology
+    types: Sequence[str] = ()
+    """The event types that it was told to keep to, with their subtypes; none stands for all."""
+
+    @abstractmethod
+    def labels(self) -> dict[str, list[str]]:
+        """The labels that it can give, for each layer that it finds."""
 
     @abstractmethod
     def find(self, batch: Batch) -> pl.DataFrame:
@@ -90,7 +105,10 @@ def argument_mentions(batch: Batch, found: pl.DataFrame) -> dict[int, list[Menti
     return arguments
 
 
-def mention_table(tagger: Tagger, batch: Batch, *, context: int = 0, boxes: bool = False) -> pl.DataFrame:
+def mention_table(
+    tagger: Tagger, batch: Batch, *, context: int = 0, boxes: bool = False, whole_words: bool = False
+) -> pl.DataFrame:
+    """With `whole_words`, a word that the context would cut is left out of it."""
     found = tagger.find(batch)
     starts, ends = found["start"].to_numpy(), found["end"].to_numpy()
     owners = batch.owners(starts)
@@ -109,10 +127,15 @@ def mention_table(tagger: Tagger, batch: Batch, *, context: int = 0, boxes: bool
         columns["trigger"] -= pl.Series(offsets)
     if context:
         first, last = _context_limits(batch, starts)
-        columns["left"] = batch.slices(np.maximum(starts - context, first), starts)
-        columns["right"] = batch.slices(ends, np.minimum(ends + context, last))
-        for side in ("left", "right"):
-            columns[side] = columns[side].str.replace_all(r"\s+", " ")
+        first, last = np.maximum(starts - context, first), np.minimum(ends + context, last)
+        for side, edge, text in (
+            ("left", first, batch.slices(first, starts)),
+            ("right", last, batch.slices(ends, last)),
+        ):
+            columns[side] = text.str.replace_all(r"\s+", " ")
+            if whole_words:
+                is_cut = pl.Series(batch.folded.is_inside_word(edge))
+                columns[side] = columns[side].str.replace(CUT_WORD[side], "").zip_with(is_cut, columns[side])
     if boxes:
         spans = zip(owners.tolist(), columns["start"], columns["end"], strict=True)
         columns["box"] = pl.Series([_box(batch.documents[i], a, b) for i, a, b in spans], dtype=pl.String)

@@ -22,7 +22,7 @@ class LexiconTagger(Tagger):
         """`types` selects among the mentions, so the other types' phrases still win their overlaps."""
         self.lexicon = lexicon or Lexicon.load()
         self.ontology = self.lexicon.ontology
-        self._types = sorted(self.lexicon.ontology.select(types))
+        self.types = sorted(self.lexicon.ontology.select(types))
         entries = self.lexicon.entries
         phrases = list({phrase: None for entry in entries for phrase in entry.exclusions})
         folded = fold_forms([*(entry.form for entry in entries), *phrases])
@@ -55,12 +55,15 @@ class LexiconTagger(Tagger):
         )
 
     def settings(self) -> dict[str, Any]:
-        return {"lexicon_hash": digest([entry[:4] for entry in self.lexicon.entries]), "types": self._types}
+        return {"lexicon_hash": digest([entry[:4] for entry in self.lexicon.entries]), "types": self.types}
+
+    def labels(self) -> dict[str, list[str]]:
+        return {"event": self._rows["label"].unique().sort().to_list()}
 
     def find(self, batch: Batch) -> pl.DataFrame:
         hits = self._matcher.find(batch.folded)
         found = self._found(batch, leftmost_longest(hits.take(self._row_counts[hits.forms] > 0)))
-        return found.filter(pl.col("label").is_in(self._types)) if self._types else found
+        return found.filter(pl.col("label").is_in(self.types)) if self.types else found
 
     def _found(self, batch: Batch, hits: Hits) -> pl.DataFrame:
         counts = self._row_counts[hits.forms]

@@ -31,15 +31,20 @@ class VariantTagger(LexiconTagger):
         *,
         types: Iterable[str] = (),
         engine: str = DEFAULT_ENGINE,
+        threshold: float | None = None,
     ) -> None:
         super().__init__(lexicon, types=types, engine=engine)
+        self._threshold = threshold
         self.rules = rules or Rules.load()
         self._singles = [n for n, form in enumerate(self._forms) if self._row_counts[n] and min(form) > GAP]
         self._index = VariantIndex([self._forms[n] for n in self._singles], self.rules)
         self._cache = WordCache()
 
     def settings(self) -> dict[str, Any]:
-        return super().settings() | {"spelling_rules": digest(self.rules.table)}
+        own: dict[str, Any] = {"spelling_rules": digest(self.rules.table)}
+        if self._threshold is not None:
+            own["threshold"] = self._threshold
+        return super().settings() | own
 
     def _found(self, batch: Batch, hits: Hits) -> pl.DataFrame:
         words = Words.of(batch.folded, _SHORTEST_WORD)
@@ -58,6 +63,6 @@ class VariantTagger(LexiconTagger):
         verdicts = np.zeros(len(words), np.intp)
         for at, variant in self._index.match(words).items():
             # A listed word that was not tagged stands in an exclusion.
-            if variant.similarity < 1:
+            if variant.similarity < 1 and _SCORES[variant.kind] >= (self._threshold or 0):
                 verdicts[at] = 1 + self._singles[variant.form] * len(Kind) + variant.kind
         return verdicts

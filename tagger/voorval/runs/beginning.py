@@ -1,0 +1,141 @@
+"""What a job does to a run before it tags: it checks the settings, takes in its inputs, and drops damaged parts."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from voorval.corpus.metadata import Metadata
+from voorval.corpus.shards import Job
+from voorval.errors import VoorvalError, warn
+from voorval.runs import membership, version1
+from voorval.runs.folder import RunFolder
+from voorval.runs.manifest import Manifest, new_manifest
+from voorval.runs.run import stored_metadata
+from voorval.tagger.base import digest
+
+_SETTING_NAMES = {"lexicon_hash": "lexicon", "types": "--type", "regions": "--region", "models": "set of models"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What one `tag` command asks of a run."""
+
+    job: Job
+    shard: tuple[int, int]
+    named: Sequence[membership.Named]
+    forget: Sequence[str]
+    metadata: Metadata | None
+    restart: bool
+
+    @property
+    def job_name(self) -> str:
+        return "{}/{}".format(*self.shard)
+
+    def settings(self) -> dict[str, Any]:
+        reading = asdict(self.job.reading) | {"regions": sorted(self.job.reading.regions)}
+        del reading["layers"]
+        return self.job.tagger.settings() | reading
+
+
+def contents_digest(manifest: Manifest, keys: Any) -> str:
+    """The same for the same documents, however they were shared out and in whatever order they were done."""
+    return digest([sorted(manifest["settings"].items()), int(np.bitwise_xor.reduce(np.unique(np.abs(keys))))])
+
+
+def begin(run: RunFolder, request: Request) -> tuple[Manifest, dict[str, str]]:
+    """The saved manifest, and how the named inputs are spelt. The caller holds the lock."""
+    others = run.live_jobs()
+    manifest = _current_manifest(run, request, others)
+    inputs_before = [own["id"] for own in manifest["inputs"]]
+    spelt = membership.admit(manifest["inputs"], request.named, run.path)
+    membership.forget(manifest["inputs"], request.forget, run.path)
+    manifest["inputs"] = membership.without_absorbed(manifest["inputs"])
+    if request.named and not spelt:
+        raise VoorvalError(f"{request.named[0].path} holds no documents, so {run.path} is left as it is.")
+    if [own["id"] for own in manifest["inputs"]] != inputs_before:
+        manifest["finished_jobs"] = []
+    # Reading every byte is left to one job of an array.
+    damaged = _drop_damaged(run, manifest, thorough=request.shard[0] == 1)
+    _take_metadata(run, manifest, request.metadata, replace=len(spelt) == len(manifest["inputs"]) or not spelt)
+    manifest["complete"] = False
+    manifest["finished_jobs"] = [name for name in manifest["finished_jobs"] if name != request.job_name]
+    manifest["labels"] = request.job.tagger.labels()
+    manifest["ontology"] = request.job.tagger.ontology.rows()
+    run.save(manifest)
+    run.delete_parts(damaged)
+    if not others:
+        run.sweep(manifest)
+    return manifest, spelt
+
+
+def _current_manifest(run: RunFolder, request: Request, others: list[str]) -> Manifest:
+    settings = request.settings()
+    if not run.manifest_path.exists():
+        return new_manifest(settings)
+    stored = run.manifest()
+    is_first_format = stored["format_version"] == 1
+    earlier = version1.as_manifest(run, stored) if is_first_format else stored
+    names = settings | earlier["settings"]
+    changed = [
+        _SETTING_NAMES.get(n, n.replace("_", " ")) for n in names if settings.get(n) != earlier["settings"].get(n)
+    ]
+    if changed and (others or (earlier["parts"] and not request.restart)):
+        remedy = "Use a new folder." if others else "Use a new folder, or --restart to discard its results."
+        raise VoorvalError(f"{run.path} was made with another {' and '.join(changed)}. {remedy}")
+    if others and (request.restart or request.job_name in others):
+        raise VoorvalError(f"another `voorval tag` is at work in {run.path}. Try again when it has ended.")
+    if changed or request.restart:
+        return _afresh(run, earlier, request)
+    return _upgrade(run, stored, request) if is_first_format else stored
+
+
+def _afresh(run: RunFolder, earlier: Manifest, request: Request) -> Manifest:
+    """The dates are no result, so they stay."""
+    manifest = new_manifest(request.settings())
+    manifest["metadata"] = earlier["metadata"]
+    if earlier["format_version"] == 1 and (metadata := version1.metadata(run)):
+        manifest["metadata"] = run.write_table("metadata", [metadata.table])
+    return manifest
+
+
+def _upgrade(run: RunFolder, stored: Manifest, request: Request) -> Manifest:
+    manifest = version1.upgraded(run, stored, request.job_name)
+    parts = [part["id"] for part in manifest["parts"]]
+    if parts:
+        keys = run.scan("documents", parts).select("key").collect()["key"].to_numpy()
+        manifest["contents"] = manifest["contents_when_upgraded"] = contents_digest(manifest, keys)
+    manifest["complete"] = stored["complete"] and not any(own["unfinished"] for own in manifest["inputs"])
+    run.save(manifest)
+    run.sweep(manifest)
+    run.show(enumerate(parts))
+    version1.delete_leftovers(run)
+    return manifest
+
+
+def _drop_damaged(run: RunFolder, manifest: Manifest, thorough: bool) -> list[str]:
+    damaged = run.damaged_parts(manifest, thorough)
+    lacking = {input_id for part in manifest["parts"] if part["id"] in damaged for input_id in part["inputs"]}
+    for own in manifest["inputs"]:
+        own["unfinished"] = own["unfinished"] or own["id"] in lacking
+    if damaged:
+        warn(f"{next(iter(damaged.values()))} is missing or damaged, so its documents are tagged again.")
+        manifest["parts"] = [part for part in manifest["parts"] if part["id"] not in damaged]
+        manifest["contents"] = ""
+    return list(damaged)
+
+
+def _take_metadata(run: RunFolder, manifest: Manifest, given: Metadata | None, replace: bool) -> None:
+    """Metadata that comes with only some of the inputs adds to what the others have."""
+    try:
+        earlier = stored_metadata(run, manifest)
+    except VoorvalError:
+        if given is None:
+            raise
+        earlier = None
+    if given is None:
+        return
+    metadata = earlier.updated(given) if earlier and not replace else given
+    if earlier is None or not metadata.table.equals(earlier.table):
+        manifest["metadata"] = run.write_table("metadata", [metadata.table])

@@ -1,0 +1,43 @@
+"""What a run cannot answer, and what an answer leaves out."""
+
+from collections.abc import Iterable
+
+from voorval.errors import VoorvalError, did_you_mean
+from voorval.runs.run import Run
+
+UNFINISHED = "is not finished, so these results are partial. Run its `voorval tag` command again."
+
+
+def type_caveats(run: Run, types: Iterable[str]) -> list[str]:
+    """A count of 0 must mean that nothing was found, and not that nothing was looked for."""
+    chosen = set(run.manifest["settings"].get("types", ()))
+    findable = run.manifest["labels"].get("event")
+    caveats = []
+    for name in types:
+        wanted = run.ontology.select([name])
+        tops = ", ".join(sorted(label for label in chosen if run.ontology[label].parent not in chosen))
+        if chosen and chosen.isdisjoint(wanted):
+            raise VoorvalError(
+                f"the run lacks the type {name}: it was made with --type {tops}. Make a run without --type."
+            )
+        if findable is not None and wanted.isdisjoint(findable):
+            caveats.append(
+                f"The run lacks the type {name}: it was made with a lexicon or model that has no such words."
+            )
+        elif chosen and wanted.intersection(findable or wanted) - chosen:
+            caveats.append(f"The run has only a part of {name}: it was made with --type {tops}.")
+    return caveats
+
+
+def check_layer(run: Run, layer: str, labels: Iterable[str] = ()) -> list[str]:
+    """The labels of entities or roles, as the run spells them."""
+    known = run.manifest["labels"]
+    if layer not in known and (known or not run.manifest["settings"].get("models")):
+        task = "entities" if layer == "entity" else "arguments"
+        raise VoorvalError(f"the run has no {task}. Make it with a --model that finds them.")
+    spelt = {label.casefold(): label for label in known.get(layer, labels)}
+    for label in labels:
+        if label.casefold() not in spelt:
+            hint = did_you_mean(label, spelt.values())
+            raise VoorvalError(f"the run has no {layer} '{label}'.{hint} There are {', '.join(spelt.values())}.")
+    return [spelt[label.casefold()] for label in labels]

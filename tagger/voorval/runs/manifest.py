@@ -1,0 +1,94 @@
+"""What a run knows about itself. Nothing in its folder counts unless the manifest lists it."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any, TypedDict
+
+FORMAT_VERSION = 2
+
+
+class RunInput(TypedDict):
+    id: str
+    given: str
+    """As it was first typed, which is how a repeated document name is told apart."""
+    path: str
+    relative: str
+    """The way to it from the run, for when both are moved."""
+    sample: list[str]
+    """Fingerprints of some of its files, for when it alone is moved."""
+    unfinished: bool
+    """Whether the run is known to lack documents of it."""
+
+
+class StoredPart(TypedDict):
+    id: str
+    job: str
+    inputs: list[str]
+    """The ids of those that it has documents of."""
+    fingerprints: dict[str, str]
+    """Of its file in each table."""
+
+
+class StoredFile(TypedDict):
+    name: str
+    fingerprint: str
+
+
+class Failure(TypedDict):
+    input: str
+    cause: str
+
+
+class Catalogue(TypedDict):
+    file: StoredFile
+    made_from: str
+    dates: str
+    """A digest of the documents' dates."""
+    undescribed: int | None
+    ambiguity: str | None
+
+
+class Manifest(TypedDict):
+    format_version: int
+    voorval: str
+    complete: bool
+    settings: dict[str, Any]
+    """Whatever, if changed, would change the mentions."""
+    lexicon_hash: str | None
+    labels: dict[str, list[str]]
+    """Those that its tagger could give, by layer. Empty if that is not known."""
+    inputs: list[RunInput]
+    failures: list[Failure]
+    finished_jobs: list[str]
+    """Such as 3/40: the shares that were done since the run was last complete."""
+    contents: str
+    """A digest of the settings and the documents. Empty while these are changing."""
+    contents_when_upgraded: str
+    metadata: StoredFile | None
+    catalogue: Catalogue | None
+    parts: list[StoredPart]
+    """In the order of the input, once the run is complete."""
+    fruitless: dict[str, Failure | None]
+    """By key, the sources that gave no document: failures, and stray files."""
+    ontology: list[dict[str, str]]
+
+
+def new_manifest(settings: Mapping[str, Any]) -> Manifest:
+    return Manifest(
+        format_version=FORMAT_VERSION,
+        voorval=version("voorval"),
+        complete=False,
+        settings=dict(settings),
+        lexicon_hash=settings.get("lexicon_hash"),
+        labels={},
+        inputs=[],
+        failures=[],
+        finished_jobs=[],
+        contents="",
+        contents_when_upgraded="",
+        metadata=None,
+        catalogue=None,
+        parts=[],
+        fruitless={},
+        ontology=[],
+    )

@@ -1,0 +1,134 @@
+"""Which inputs a run has. Naming a new one adds it, and one that was moved is known again."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from itertools import count, islice
+from typing import NamedTuple
+
+from voorval.corpus.inputs import Inputs
+from voorval.corpus.sources import READ_ERRORS, Source
+from voorval.errors import VoorvalError
+from voorval.files import StrPath
+from voorval.files.outputs import relative_path
+from voorval.files.receipts import fingerprint, is_within
+from voorval.formats.options import Reading
+from voorval.runs.folder import number_of
+from voorval.runs.manifest import RunInput
+
+_LOOKED_AT, _SAMPLED = 100, 8
+
+
+class Named(NamedTuple):
+    """An input as this command names it."""
+
+    path: str
+    sample: list[str]
+    """Empty if it holds nothing to read."""
+
+    @classmethod
+    def of(cls, path: str, reading: Reading, run: StrPath) -> "Named":
+        """The largest of the first files say most: volumes begin with the same blank pages and notices."""
+        with closing(Inputs(path, reading, ignore=[run]).items(path)) as items:
+            sources = (item for item in items if isinstance(item, Source) and item.is_first)
+            first = _first_few(sources)
+        sample = []
+        for source in sorted(first, key=lambda source: -source.size)[:_SAMPLED]:
+            content = b""
+            with suppress(*READ_ERRORS):
+                content = source.held.encode() if isinstance(source.held, str) else source.content()
+            sample.append(fingerprint(content))
+        return cls(path, sample)
+
+
+def _first_few(sources: Iterable[Source]) -> list[Source]:
+    found = []
+    size = 0
+    for source in islice(sources, _LOOKED_AT):
+        found.append(source)
+        size += source.size
+        if source.part or size > 4 << 20:
+            break
+    return found
+
+
+def admit(known: list[RunInput], named: Sequence[Named], run: StrPath) -> dict[str, str]:
+    """Bring `known` up to date with what is named, and return how each named one is spelt, by its id."""
+    folder = os.path.realpath(run)
+    by_place = {os.path.realpath(own["path"]): own for own in known}
+    spelt: dict[str, str] = {}
+    matches = [by_place.get(os.path.realpath(item.path)) for item in named]
+    taken = {id(own) for own in matches}
+    free = [own for own in known if id(own) not in taken]
+    _follow_the_run(free, folder)
+    by_place |= {os.path.realpath(own["path"]): own for own in free}
+    missing = [own for own in free if _is_absent(own["path"])]
+    ids = {own["id"] for own in known}
+    for item in named:
+        own = by_place.get(os.path.realpath(item.path)) or _moved_to(item, free, missing)
+        if own is None and item.sample:
+            new_id = _new_id(item.path, ids)
+            own = RunInput(id=new_id, given=item.path, path="", relative="", sample=[], unfinished=True)
+            known.append(own)
+        if own is not None:
+            own["path"] = os.path.abspath(item.path)
+            own["sample"] = item.sample or own["sample"]
+            spelt[own["id"]] = item.path
+    for own in known:
+        own["relative"] = relative_path(os.path.realpath(own["path"]), folder)
+    return spelt
+
+
+def forget(known: list[RunInput], paths: Sequence[str], run: StrPath) -> None:
+    for path in paths:
+        place = os.path.realpath(path)
+        matching = [own for own in known if os.path.realpath(own["path"]) == place]
+        matching = matching or [own for own in known if own["given"] == path]
+        if len(matching) != 1:
+            inputs = ", ".join(own["path"] for own in known[:10]) or "none"
+            raise VoorvalError(f"{path} is not one of the inputs of {run}, which are {inputs}.")
+        known.remove(matching[0])
+
+
+def without_absorbed(known: list[RunInput]) -> list[RunInput]:
+    """An input that is gone from within another one is really gone."""
+    present = [own["path"] for own in known if os.path.isdir(own["path"])]
+    return [
+        own
+        for own in known
+        if os.path.exists(own["path"]) or not any(is_within(own["path"], folder) for folder in present)
+    ]
+
+
+def _follow_the_run(inputs: list[RunInput], folder: str) -> None:
+    """Where a project was moved or copied as a whole, its inputs lie beside the run as before."""
+    for own in inputs:
+        beside = os.path.normpath(os.path.join(folder, own["relative"]))
+        if own["relative"] and beside != os.path.realpath(own["path"]) and os.path.exists(beside):
+            own["path"] = beside
+
+
+def _moved_to(item: Named, free: list[RunInput], missing: list[RunInput]) -> RunInput | None:
+    # Format version 1 knew its inputs only as they were typed.
+    for own in free:
+        if not own["relative"] and os.path.normpath(own["given"]) == os.path.normpath(item.path):
+            return own
+    sample = set(item.sample)
+    for own in missing:
+        if 2 * len(sample.intersection(own["sample"])) > len(set(own["sample"])):
+            missing.remove(own)
+            return own
+    return None
+
+
+def _is_absent(path: str) -> bool:
+    with suppress(OSError):
+        return not os.listdir(path)
+    return not os.path.exists(path)
+
+
+def _new_id(path: str, taken: set[str]) -> str:
+    candidates = (f"{number_of(f'{attempt} {path}'):016x}" for attempt in count())
+    new_id = next(candidate for candidate in candidates if candidate not in taken)
+    taken.add(new_id)
+    return new_id

@@ -1,0 +1,44 @@
+"""Places dated things in periods. Nothing is placed more exactly than its dates allow."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from voorval.errors import VoorvalError
+from voorval.spelling.dates import parse_period
+
+YEARS_IN = {"year": 1, "decade": 10, "century": 100}
+
+
+def dated_between(start: str | None, end: str | None, overlap: bool = False) -> pl.Expr:
+    """Whether `date_start` to `date_end` lies wholly between these dates; with `overlap`, partly will do."""
+    first = parse_period(start)[0] if start else None
+    last = parse_period(end)[1] if end else None
+    if first and last and first > last:
+        raise VoorvalError(f"the period from {start} to {end} ends before it starts. Swap the dates.")
+    condition = pl.lit(True)
+    if first:
+        condition &= pl.col("date_end" if overlap else "date_start") >= first
+    if last:
+        condition &= pl.col("date_start" if overlap else "date_end") <= last
+    return condition
+
+
+class Periods(NamedTuple):
+    """A division of time into months, or into so many years."""
+
+    years: int | None
+
+    def __str__(self) -> str:
+        names = {years: name for name, years in YEARS_IN.items()}
+        return names.get(self.years, f"period of {self.years} years") if self.years else "month"
+
+    def of(self, column: str) -> pl.Expr:
+        """The period of a date: 1650-03 for a month, else its first year."""
+        if self.years is None:
+            return pl.col(column).dt.strftime("%Y-%m")
+        return (pl.col(column).dt.year() // self.years * self.years).cast(pl.Int64)
+
+    def placed(self) -> pl.Expr:
+        """The period that holds both `date_start` and `date_end`; null if there is none."""
+        return pl.when(self.of("date_start") == self.of("date_end")).then(self.of("date_start"))
