@@ -261,6 +261,8 @@ def test_pages_are_grouped_and_long_documents_split(tmp_path):
     (whole,) = documents("a", "--group", "inventory").values()
     assert whole.document.id == "sample.xmi" and "#+" not in whole.document.text
     assert list(documents("b", "--scans", "sample_0002-0003")) == ["sample_0002-0003.xmi"]
+    lost = run("export", SAMPLE, "--format", "xmi", "-o", tmp_path / "d", "--scans", "2-3", "--scans", "8-9")
+    assert "No page was exported for the scans 8-9" in lost.stderr
     parts = documents("c", "--group", "inventory", "--max-sentences", "3").values()
     assert len(parts) > 1 and all(len(part.sentences) <= 3 for part in parts)
     assert "".join(part.document.text for part in parts) == whole.document.text

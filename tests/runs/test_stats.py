@@ -61,6 +61,7 @@ def test_options_reach_or_are_refused(dated):
     run("stats", "r", "--cooccurrence", "--by", "year", status=2)
     assert "no entities" in run("search", "r", "--layer", "entity", status=2).stderr
     assert "no arguments" in run("search", "r", "--argument", "Ambon", status=2).stderr
+    assert "No document has that name" in run("search", "r", "--document", "dy.txt").stderr
     places = write(dated / "places.csv", "id,place\nday,Ambon")
     assert "no date column" in run("stats", "r", "--by", "decade", "--metadata", places, status=2).stderr
 

@@ -19,7 +19,7 @@ from voorval.corpus.sources import READ_ERRORS, Notice, Source
 from voorval.document import Annotated, Mention, in_order
 from voorval.document.pages import grouped
 from voorval.document.segments import cut, segmented, token_range, trimmed, widened, with_arguments
-from voorval.errors import ContentError, VoorvalError, did_you_mean
+from voorval.errors import ContentError, VoorvalError, did_you_mean, warn
 from voorval.files import StrPath
 from voorval.files.outputs import OutputFolder, refuse_an_input
 from voorval.files.receipts import fingerprint
@@ -179,6 +179,7 @@ def _regrouped(loaded: Iterable[Loaded], options: ExportOptions, inputs: list[st
     """Documents that carry annotations are not taken apart."""
     for has_layers, items in groupby(loaded, lambda item: item.has_layers):
         if has_layers:
+            warn("Documents that have annotations are not taken apart, so --group and --scans pass them by.")
             yield from items
         else:
             documents = grouped((item.annotated.document for item in items), options.group or "", options.scans)

@@ -72,7 +72,12 @@ def _place(loaded: Loaded) -> str:
 
 
 def _chosen(versions: list[Annotated], annotator: str | None) -> Annotated | None:
-    by_name = {version.annotator: version for version in versions}
+    by_name: dict[str | None, Annotated] = {}
+    for version in versions:
+        if by_name.setdefault(version.annotator, version).mentions != version.mentions:
+            raise VoorvalError(
+                f"there are two versions of {version.document.id} by {version.annotator}. Give one export."
+            )
     if annotator and None not in by_name:
         return by_name.get(annotator)
     if CURATOR in by_name or len(by_name) == 1:

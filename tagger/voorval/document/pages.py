@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 from pathlib import PurePosixPath
 
 from voorval.document import Document, Page
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, warn
 
 _SCAN = re.compile(r"(?s)(.*?)[_\- ]?(\d{1,9})")
 _RANGE = re.compile(r"(?:(.*)_)?(\d{1,9})-(\d{1,9})")
@@ -34,6 +34,7 @@ def pages_of(document: Document) -> Iterator[Document]:
 def grouped(documents: Iterable[Document], by: str = "inventory", scans: Sequence[str] = ()) -> Iterator[Document]:
     """One document for each page, each inventory, or each range of scans such as 3598_0797-0809."""
     ranges = []
+    used = set()
     for scan_range in scans:
         if not (found := _RANGE.fullmatch(scan_range.strip())):
             raise VoorvalError(f"'{scan_range}' is not a range of scans. Write 0797-0809, or 3598_0797-0809.")
@@ -46,6 +47,7 @@ def grouped(documents: Iterable[Document], by: str = "inventory", scans: Sequenc
         for wanted in ranges if scan else ():
             in_inventory = scan and (not wanted[1] or f"_{scan[1]}".endswith(f"_{wanted[1]}"))
             if scan and in_inventory and int(wanted[2]) <= int(scan[2]) <= int(wanted[3]):
+                used.add(wanted[0])
                 return f"{scan[1]}_{wanted[2]}-{wanted[3]}"
         return None
 
@@ -56,6 +58,9 @@ def grouped(documents: Iterable[Document], by: str = "inventory", scans: Sequenc
     for name, group in groupby(pages, group_of):
         if name is not None:
             yield _joined(name, list(group))
+    for wanted in ranges:
+        if wanted[0] not in used:
+            warn(f"No page was exported for the scans {wanted[0]}: none has such a number, or another range took it.")
 
 
 def _joined(name: str, pages: list[Document]) -> Document:

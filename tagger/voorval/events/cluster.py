@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, warn
 from voorval.events.defaults import default_likeness
 from voorval.events.languages import across_languages, languages
 from voorval.events.linking import UNPLACED, Linker, means
@@ -112,7 +112,12 @@ def _with_earlier(reports: pl.DataFrame, earlier: Events | None, of_run: bool) -
     old = earlier.reports().select(unplaced.columns).with_row_index("at").collect()
     # The text is the same, but its dates and mentions may have changed.
     again = reports.join(old.select(*_KEY, "cluster", "at"), on=_KEY).select(old.columns)
-    kept = again if of_run else pl.concat([again, old.join(reports, on=_KEY, how="anti")])
+    others = old.clear() if of_run else old.join(reports, on=_KEY, how="anti")
+    if namesakes := others.join(reports, on="document", how="semi")["document"].to_list():
+        warn(
+            f"{namesakes[0]} came before with another text, and both count. If it was corrected, use a new --state."
+        )
+    kept = pl.concat([again, others])
     kept = kept.sort("at")
     embeddings = earlier.embeddings()[kept["at"]] if earlier.settings["encoder"] else None
     return pl.concat([kept.drop("at"), unplaced.join(old, on=_KEY, how="anti", maintain_order="left")]), embeddings

@@ -88,7 +88,7 @@ def _timeline(counts: Counts) -> Figure:
     # With several series, one line for all of them would seem to belong to one.
     _wider_spans(rates if len(largest) <= 1 else None, amounts, spans, length, str(counts.periods))
     if len(largest) > 1 or spans.height:
-        rates.legend(frameon=False)
+        rates.legend(frameon=False, loc="upper left")
     rates.set_ylim(bottom=0)
     left_out = f" (the {len(_COLOURS)} largest of {len(largest):,} series)" if len(largest) > len(_COLOURS) else ""
     rates.set_title(f"Mentions {_RATE}{left_out}", loc="left")

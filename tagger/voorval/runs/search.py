@@ -153,6 +153,10 @@ def caveats(run: Run, query: Query) -> list[str]:
     found = type_caveats(run, types)
     if not run.manifest["complete"]:
         found.append(f"{run.folder.path} {UNFINISHED}")
+    if query.documents or query.where:
+        named = documents_matching(run, Query(documents=query.documents, where=query.where))
+        if named is not None and named.limit(1).collect().is_empty():
+            found.append("No document has that name or metadata. * stands for any text.")
     return found + _unplaced(run, query) if query.start or query.end else found
 
 

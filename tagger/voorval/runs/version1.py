@@ -24,10 +24,16 @@ _DEAD_KEY = 0
 # A context of 100 characters has about this many or more once its white space is made single.
 _LIKELY_CUT = 80
 
-WHOLE_WORDS = [
-    pl.when(pl.col(side).str.len_chars() >= _LIKELY_CUT).then(pl.col(side).str.replace(piece, "")).otherwise(side)
-    for side, piece in CUT_WORD.items()
-]
+_ENDS_AT_A_SPACE = {"left": "^ ", "right": r"\w $"}
+
+
+def _without_cut_word(side: str) -> pl.Expr:
+    context = pl.col(side)
+    may_be_cut = (context.str.len_chars() >= _LIKELY_CUT) & ~context.str.contains(_ENDS_AT_A_SPACE[side])
+    return pl.when(may_be_cut).then(context.str.replace(CUT_WORD[side], "")).otherwise(context)
+
+
+WHOLE_WORDS = [_without_cut_word(side) for side in CUT_WORD]
 """These runs cut a mention's context in the middle of a word."""
 
 
