@@ -20,6 +20,7 @@ from voorval.corpus import Job, tag
 from voorval.corpus.metadata import Metadata
 from voorval.errors import VoorvalError
 from voorval.runs import Run, search, stats
+from voorval.runs.folder import RunFolder
 from voorval.runs.write import tag_run
 
 TAGGER = tagger_of(("vertrocken", "Leaving"), ("opstant", "Uprising"))
@@ -124,7 +125,7 @@ class History(RuleBasedStateMachine):
         if volume != self.unmounted:
             self.added += [volume] if volume not in self.added else []
             self.tag([volume], shard=job)
-            if Run(self.run).manifest["complete"] if list(self.run.glob("mentions/*")) else False:
+            if RunFolder(self.run).manifest()["complete"]:
                 self.compare()
 
     @rule(job=JOBS, changes=st.integers(0, 40))
@@ -134,7 +135,13 @@ class History(RuleBasedStateMachine):
 
     @rule(which=st.integers(0, 99), how=st.sampled_from(["lose", "cut", "flip"]))
     def damage_a_file(self, which, how):
-        if files := sorted([*self.run.glob("*/*.parquet"), *self.run.glob("catalogue*")]):
+        # In the manifest's order, since the files' names are random.
+        folder = RunFolder(self.run)
+        parts = folder.files(part["id"] for part in folder.manifest()["parts"])
+        files = [path for own in parts.values() for path in own.values() if path.exists()]
+        if catalogue := folder.manifest()["catalogue"]:
+            files += self.run.glob(catalogue["file"]["name"])
+        if files:
             path = files[which % len(files)]
             data = path.read_bytes()
             path.unlink()

@@ -74,6 +74,19 @@ def test_a_kept_document_gives_way_when_an_earlier_input_takes_its_name(volumes)
         assert found() == [BOTH[0], ("b.txt", "vercocht"), BOTH[1], ("v2/b.txt", "gesoncken")]
 
 
+def test_two_documents_out_of_reach_never_share_a_name(here):
+    write(here / "c" / "a.txt", "vertrocken")
+    run("tag", "c", "--run", "r")
+    os.remove("c/a.txt")
+    write(here / "c" / "t.csv", "id,text\na.txt,opstant")
+    with patch("voorval.runs.write.end", side_effect=KeyboardInterrupt):
+        run("tag", "c", "--run", "r", status=130)
+    assert found() == [("a.txt", "vertrocken")]
+    shutil.move("c", "elsewhere")
+    run("tag", "--run", "r", status=2)
+    assert found() == [("a.txt", "vertrocken"), ("a.txt#2", "opstant")]
+
+
 def test_the_rows_after_a_broken_one_stay(here):
     write(here / "t.csv", "id,text\na,vertrocken\nb,opstant\nc,gesoncken\n")
     run("tag", "t.csv", "--run", "r")

@@ -114,9 +114,7 @@ def _with_earlier(reports: pl.DataFrame, earlier: Events | None, of_run: bool) -
     again = reports.join(old.select(*_KEY, "cluster", "at"), on=_KEY).select(old.columns)
     others = old.clear() if of_run else old.join(reports, on=_KEY, how="anti")
     if namesakes := others.join(reports, on="document", how="semi")["document"].to_list():
-        warn(
-            f"{namesakes[0]} came before with another text, and both count. If it was corrected, use a new --state."
-        )
+        warn(f"{namesakes[0]} came before with another text, and both count. If it was corrected, use a new --state.")
     kept = pl.concat([again, others])
     kept = kept.sort("at")
     embeddings = earlier.embeddings()[kept["at"]] if earlier.settings["encoder"] else None

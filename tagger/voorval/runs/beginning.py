@@ -115,7 +115,7 @@ def _upgrade(run: RunFolder, stored: Manifest, request: Request) -> Manifest:
 
 
 def _drop_damaged(run: RunFolder, manifest: Manifest, thorough: bool) -> list[str]:
-    damaged = run.damaged_parts(manifest, thorough)
+    damaged = run.damaged_parts(manifest["parts"], thorough)
     lacking = {input_id for part in manifest["parts"] if part["id"] in damaged for input_id in part["inputs"]}
     for own in manifest["inputs"]:
         own["unfinished"] = own["unfinished"] or own["id"] in lacking

@@ -40,7 +40,7 @@ def end(run: RunFolder, request: Request, outcome: Outcome, is_last_try: bool) -
         run.save(manifest)
         return End(manifest)
     wanted = outcome.survey.keys
-    settlement = Settlement(run, manifest, wanted, outcome.survey.renamed)
+    settlement = Settlement(run, manifest["parts"], wanted, outcome.survey.renamed)
     lacking = set(map(str, wanted[~np.isin(wanted, settlement.keys)].tolist()))
     if is_last_try or lacking <= manifest["fruitless"].keys():
         _settle(run, manifest, request, settlement)

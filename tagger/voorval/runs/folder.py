@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
@@ -21,7 +21,7 @@ from voorval.files.atomic import naming_the_output, replacing, write_file
 from voorval.files.receipts import file_fingerprint, fingerprint, size_in
 from voorval.files.tables import parquet_bytes, write_table
 from voorval.files.versions import read_description
-from voorval.runs.manifest import FORMAT_VERSION, Manifest, StoredFile, StoredPart
+from voorval.runs.manifest import FORMAT_VERSION, Manifest, Seal, StoredFile, StoredPart
 
 TABLES = ("documents", "texts", "index", "mentions")
 CONTEXT = 100
@@ -117,15 +117,14 @@ class RunFolder:
 
     def write_part(self, tables: Mapping[str, pl.DataFrame], job: str) -> StoredPart:
         """The part is pending, and no part of the run until a manifest lists it."""
-        part = StoredPart(
-            id=_new_id(), job=job, inputs=tables["documents"]["input"].unique().to_list(), fingerprints={}
-        )
+        part = StoredPart(id=_new_id(), job=job, inputs=tables["documents"]["input"].unique().to_list(), seals={})
         for table, frame in tables.items():
             if table in ("documents", "index"):
                 frame = frame.with_columns(part=pl.lit(part["id"]))
             content = parquet_bytes(frame, row_group_size=_ROW_GROUPS.get(table), statistics=table != "mentions")
-            write_file(self.path / (_PENDING if table == "mentions" else table) / f"{part['id']}.parquet", content)
-            part["fingerprints"][table] = fingerprint(content)
+            path = self.path / (_PENDING if table == "mentions" else table) / f"{part['id']}.parquet"
+            write_file(path, content)
+            part["seals"][table] = Seal(fingerprint=fingerprint(content), time=path.stat().st_mtime_ns)
         return part
 
     def show(self, numbered_parts: Iterable[tuple[int, str]]) -> None:
@@ -143,27 +142,29 @@ class RunFolder:
         path = self.path / f"{kind}-{_new_id()}.parquet"
         with replacing(path) as temporary:
             write_table(frames, temporary, ".parquet")
-        return StoredFile(name=path.name, fingerprint=file_fingerprint(path) or "")
+        return StoredFile(name=path.name, fingerprint=file_fingerprint(path) or "", time=path.stat().st_mtime_ns)
 
-    def is_whole(self, path: Path, expected: str, thorough: bool = False) -> bool:
-        """Unless `thorough`, a file of the right size that is older than the manifest is not read."""
+    def is_whole(self, path: Path, seal: Seal, thorough: bool = False) -> bool:
+        """Unless `thorough`, a file with its own size and time is not read. The seal takes the time of a true copy."""
         try:
             status = path.stat()
-            is_older = status.st_mtime_ns < self.manifest_path.stat().st_mtime_ns
         except OSError:
             return False
-        if status.st_size != size_in(expected):
+        if status.st_size != size_in(seal["fingerprint"]):
             return False
-        return (is_older and not thorough) or file_fingerprint(path) == expected
+        if (thorough or status.st_mtime_ns != seal["time"]) and file_fingerprint(path) != seal["fingerprint"]:
+            return False
+        seal["time"] = status.st_mtime_ns
+        return True
 
-    def damaged_parts(self, manifest: Manifest, thorough: bool = False) -> dict[str, Path]:
+    def damaged_parts(self, parts: Sequence[StoredPart], thorough: bool = False) -> dict[str, Path]:
         """Each with a file of it that is missing, cut or changed."""
-        files = self.files(part["id"] for part in manifest["parts"])
+        files = self.files(part["id"] for part in parts)
         return {
             part["id"]: files[part["id"]][table]
-            for part in manifest["parts"]
-            for table, expected in part["fingerprints"].items()
-            if not self.is_whole(files[part["id"]][table], expected, thorough)
+            for part in parts
+            for table, seal in part["seals"].items()
+            if not self.is_whole(files[part["id"]][table], seal, thorough)
         }
 
     def delete_parts(self, parts: Iterable[str]) -> None:

@@ -20,18 +20,24 @@ class RunInput(TypedDict):
     """Whether the run is known to lack documents of it."""
 
 
+class Seal(TypedDict):
+    """What shows that a file is as it was written."""
+
+    fingerprint: str
+    time: int
+
+
 class StoredPart(TypedDict):
     id: str
     job: str
     inputs: list[str]
     """The ids of those that it has documents of."""
-    fingerprints: dict[str, str]
+    seals: dict[str, Seal]
     """Of its file in each table."""
 
 
-class StoredFile(TypedDict):
+class StoredFile(Seal):
     name: str
-    fingerprint: str
 
 
 class Failure(TypedDict):

@@ -29,7 +29,7 @@ def stored_metadata(run: RunFolder, manifest: Manifest) -> Metadata | None:
     if not (stored := manifest["metadata"]):
         return None
     path = run.path / stored["name"]
-    if not run.is_whole(path, stored["fingerprint"], thorough=True):
+    if not run.is_whole(path, stored, thorough=True):
         raise VoorvalError(f"{path} is missing or damaged. {_TAG_AGAIN}, with --metadata.")
     return Metadata(pl.read_parquet(path, glob=False))
 
@@ -37,7 +37,8 @@ def stored_metadata(run: RunFolder, manifest: Manifest) -> Metadata | None:
 def catalogue_origin(manifest: Manifest) -> str:
     """A digest of all that a catalogue is made from."""
     parts = [part["id"] for part in manifest["parts"]]
-    return digest([parts, manifest["metadata"], [own["path"] for own in manifest["inputs"]]])
+    metadata = manifest["metadata"] and manifest["metadata"]["name"]
+    return digest([parts, metadata, [own["path"] for own in manifest["inputs"]]])
 
 
 def has_catalogue(run: RunFolder, manifest: Manifest, thorough: bool = False) -> bool:
@@ -45,7 +46,7 @@ def has_catalogue(run: RunFolder, manifest: Manifest, thorough: bool = False) ->
     catalogue = manifest["catalogue"]
     if not catalogue or catalogue["made_from"] != catalogue_origin(manifest):
         return False
-    return run.is_whole(run.path / catalogue["file"]["name"], catalogue["file"]["fingerprint"], thorough)
+    return run.is_whole(run.path / catalogue["file"]["name"], catalogue["file"], thorough)
 
 
 class Run:
@@ -66,7 +67,7 @@ class Run:
     def check(self) -> None:
         """Refuse to answer from a run that has lost a file."""
         find = version1.damaged_parts if self.is_first_format else RunFolder.damaged_parts
-        for path in find(self.folder, self.manifest).values():
+        for path in find(self.folder, self.manifest["parts"]).values():
             raise VoorvalError(f"{path} is missing or damaged. {_TAG_AGAIN}: it makes only that part anew.")
 
     @cached_property

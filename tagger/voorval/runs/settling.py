@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from voorval.errors import VoorvalError
 from voorval.runs.folder import RunFolder
-from voorval.runs.manifest import Manifest, StoredPart
+from voorval.runs.manifest import StoredPart
 from voorval.runs.parts import Content
 
 Numbers = NDArray[np.int64]
@@ -30,12 +30,11 @@ class Settlement:
     """Parts that are right as they are stay. The rows of the others are packed into new ones."""
 
     def __init__(
-        self, run: RunFolder, manifest: Manifest, wanted: Numbers, renamed: Mapping[tuple[int, str], str]
+        self, run: RunFolder, parts: list[StoredPart], wanted: Numbers, renamed: Mapping[tuple[int, str], str]
     ) -> None:
         """`wanted` has the keys of the sources, in order."""
         self._run = run
-        self._manifest = manifest
-        self._parts = manifest["parts"]
+        self._parts = parts
         self._renamed = renamed
         listings = [run.scan("documents", [p["id"]]).select("key", "words", "first").collect() for p in self._parts]
         self._sizes = np.array([listing.height for listing in listings], np.int64)
@@ -111,9 +110,7 @@ class Settlement:
         return self._run.write_part(self._with_new_names(Content.in_order(pieces)).tables(), job)
 
     def _read(self, part: StoredPart) -> Content:
-        alone = self._manifest.copy()
-        alone["parts"] = [part]
-        for path in self._run.damaged_parts(alone, thorough=True).values():
+        for path in self._run.damaged_parts([part], thorough=True).values():
             raise VoorvalError(f"{path} is damaged. Run this command again, without --shard, to make it anew.")
         return Content.read(self._run, part["id"])
 

@@ -111,11 +111,13 @@ class Survey:
             return 0
         origins = np.array([origin_of(input_id, own) for own in stored["path"]])
         stored = stored.filter(~np.isin(origins, self._origins) & ~np.isin(stored["key"].to_numpy(), self._keys))
-        names = {name: self._names.claim(name, prefix) for name in stored["document"].unique(maintain_order=True)}
-        for key, name in stored.select("key", "document").iter_rows():
+        names: dict[tuple[str, str], str] = {}
+        for key, name, own_path in stored.iter_rows():
+            if (own_path, name) not in names:
+                names[own_path, name] = self._names.claim(name, prefix)
             self._keys.append(key)
-            if names[name] != name:
-                self.renamed[key, name] = names[name]
+            if names[own_path, name] != name:
+                self.renamed[key, name] = names[own_path, name]
         return len(names)
 
     def _stored_of(self, input_id: str) -> pl.DataFrame:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,13 +49,13 @@ def as_manifest(run: RunFolder, stored: Mapping[str, Any]) -> Manifest:
     tables = ["mentions", "documents"] if stored["complete"] else ["mentions"]
     found = (_PART_FILE.fullmatch(path.name) for table in tables for path in (run.path / table).glob("*"))
     manifest["parts"] = [
-        StoredPart(id=part, job="", inputs=[], fingerprints={}) for part in sorted({f[1] for f in found if f})
+        StoredPart(id=part, job="", inputs=[], seals={}) for part in sorted({f[1] for f in found if f})
     ]
     return manifest
 
 
-def damaged_parts(run: RunFolder, manifest: Manifest) -> dict[str, Path]:
-    files = run.files(part["id"] for part in manifest["parts"])
+def damaged_parts(run: RunFolder, parts: Sequence[StoredPart]) -> dict[str, Path]:
+    files = run.files(part["id"] for part in parts)
     return {part: path for part, own in files.items() for path in own.values() if not _ends_as_parquet(path)}
 
 
@@ -89,7 +89,7 @@ def metadata(run: RunFolder) -> Metadata | None:
 def upgraded(run: RunFolder, stored: Mapping[str, Any], job: str) -> Manifest:
     """Write the run's parts anew, as pending ones. The run changes when the manifest that is returned is saved."""
     old = as_manifest(run, stored)
-    damaged = damaged_parts(run, old)
+    damaged = damaged_parts(run, old["parts"])
     parts = [part["id"] for part in old["parts"] if part["id"] not in damaged]
     manifest = new_manifest(stored["settings"])
     manifest["ontology"] = old["ontology"]
