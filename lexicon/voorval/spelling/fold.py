@@ -29,6 +29,7 @@ _CODES |= {c: code for code, c in enumerate(sorted(set(string.punctuation) - set
 _CODES["’"] = _CODES["'"]
 GAP = ord("0") - 1
 GAP_BYTE = bytes([GAP])
+_LONGEST_WORD = 48
 _IOTA_SUBSCRIPT = "\u0345"
 
 
@@ -99,11 +100,18 @@ class Folded(NamedTuple):
         firsts = Tally(np.append(False, in_word[1:] & ~in_word[:-1]))
         return firsts.before(self.offsets(ends)) - firsts.before(self.offsets(starts))
 
-    def is_inside_word(self, source_offsets: Offsets) -> NDArray[np.bool_]:
-        """Whether a cut at each offset would fall within a word, or between the halves of a broken one."""
-        codes = np.frombuffer(self.exact, np.uint8)
-        offsets = self.offsets(source_offsets)
-        return np.asarray((codes[offsets - 1] > GAP) & (codes[offsets] > GAP))
+    def whole_words(self, starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets]:
+        """These spans of the source without the words that their edges cut, also between a broken word's halves."""
+        padding = GAP_BYTE * _LONGEST_WORD
+        in_word = np.frombuffer(padding + self.exact + padding, np.uint8) > GAP
+        # Row i has what comes before offset i, and row i + _LONGEST_WORD what comes after it.
+        windows = np.lib.stride_tricks.sliding_window_view(in_word, _LONGEST_WORD)
+        firsts, stops = self.offsets(starts), self.offsets(ends)
+        # With no gap in sight argmin is 0, so a script that is written without spaces is cut anywhere.
+        rest = windows[firsts + _LONGEST_WORD].argmin(1) * in_word[firsts + _LONGEST_WORD - 1]
+        begun = windows[stops][:, ::-1].argmin(1) * in_word[stops + _LONGEST_WORD]
+        cut_words_start, cut_words_end = self.source_spans(stops - begun, firsts + rest)
+        return np.where(rest, cut_words_end, starts), np.where(begun, cut_words_start, ends)
 
     def words_between(self, start: int, end: int) -> bytes:
         """The folded text of the words that start between two offsets of the source."""

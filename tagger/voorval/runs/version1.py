@@ -17,23 +17,27 @@ from voorval.runs.folder import RunFolder
 from voorval.runs.manifest import Manifest, RunInput, StoredPart, new_manifest
 from voorval.runs.parts import Content
 from voorval.runs.survey import origin_of
-from voorval.tagger.base import CUT_WORD
+from voorval.spelling import BREAK_MARKS, WORD_BREAK, WORD_CHARACTER
 
 _PART_FILE = re.compile(r"(\d{8}-[0-9a-f]{16})\.parquet")
 _DEAD_KEY = 0
 # A context of 100 characters has about this many or more once its white space is made single.
 _LIKELY_CUT = 80
 
-_ENDS_AT_A_SPACE = {"left": "^ ", "right": r"\w $"}
+_PIECE = f"{WORD_CHARACTER}+"
+_CUT_WORD = {
+    "left": f"^(?:[{BREAK_MARKS}] ?[{BREAK_MARKS}]?)?{_PIECE}(?:{WORD_BREAK}{_PIECE})?",
+    "right": f"(?:{_PIECE}{WORD_BREAK})?{_PIECE}(?:[{BREAK_MARKS}] ?[{BREAK_MARKS}]?)?$",
+}
 
 
 def _without_cut_word(side: str) -> pl.Expr:
     context = pl.col(side)
-    may_be_cut = (context.str.len_chars() >= _LIKELY_CUT) & ~context.str.contains(_ENDS_AT_A_SPACE[side])
-    return pl.when(may_be_cut).then(context.str.replace(CUT_WORD[side], "")).otherwise(context)
+    may_be_cut = (context.str.len_chars() >= _LIKELY_CUT) & context.str.contains(" ", literal=True)
+    return pl.when(may_be_cut).then(context.str.replace(_CUT_WORD[side], "")).otherwise(context)
 
 
-WHOLE_WORDS = [_without_cut_word(side) for side in CUT_WORD]
+WHOLE_WORDS = [_without_cut_word(side) for side in _CUT_WORD]
 """These runs cut a mention's context in the middle of a word."""
 
 

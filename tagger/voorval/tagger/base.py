@@ -13,7 +13,6 @@ import polars as pl
 from voorval.document import Annotated, Document, Mention
 from voorval.errors import VoorvalError
 from voorval.lexicon import Ontology
-from voorval.spelling import BREAK_MARKS, WORD_BREAK, WORD_CHARACTER
 from voorval.spelling.fold import Offsets
 from voorval.tagger.batch import Batch
 
@@ -29,14 +28,6 @@ FOUND = pl.Schema(
         "score": pl.Float64,
     }
 )
-
-# A longer stretch of letters is a script that is written without spaces.
-_PIECE = rf"{WORD_CHARACTER}{{1,40}}"
-CUT_WORD = {
-    "left": rf"^[{BREAK_MARKS} ]{{0,3}}{_PIECE}(?:{WORD_BREAK}{_PIECE})?",
-    "right": rf"(?:{_PIECE}{WORD_BREAK})?{_PIECE}[{BREAK_MARKS} ]{{0,3}}$",
-}
-"""What is left of a word at the far end of a mention's context."""
 
 
 def digest(value: object) -> str:
@@ -128,14 +119,10 @@ def mention_table(
     if context:
         first, last = _context_limits(batch, starts)
         first, last = np.maximum(starts - context, first), np.minimum(ends + context, last)
-        for side, edge, text in (
-            ("left", first, batch.slices(first, starts)),
-            ("right", last, batch.slices(ends, last)),
-        ):
-            columns[side] = text.str.replace_all(r"\s+", " ")
-            if whole_words:
-                is_cut = pl.Series(batch.folded.is_inside_word(edge))
-                columns[side] = columns[side].str.replace(CUT_WORD[side], "").zip_with(is_cut, columns[side])
+        if whole_words:
+            first, last = batch.folded.whole_words(first, last)
+        columns["left"] = batch.slices(first, starts).str.replace_all(r"\s+", " ")
+        columns["right"] = batch.slices(ends, last).str.replace_all(r"\s+", " ")
     if boxes:
         spans = zip(owners.tolist(), columns["start"], columns["end"], strict=True)
         columns["box"] = pl.Series([_box(batch.documents[i], a, b) for i, a, b in spans], dtype=pl.String)
