@@ -73,7 +73,8 @@ def evaluate(
     from voorval.files.tables import SUFFIXES, write_table
     from voorval.lexicon import Lexicon, Ontology
 
-    notices, rules = Notices(), Protocol.named(protocol) if protocol else None
+    notices = Notices()
+    rules = Protocol.named(protocol) if protocol else None
     layer = layer or (rules.layer if rules else "passage" if folds else recipe.layer())
     if layer == "passage":
         if errors or compare or output or protocol or "document" in by:
@@ -127,10 +128,8 @@ def evaluate(
                 table = tables[name].filter(tables[name]["wrong"] > 0) if name == "entries" else tables[name]
                 print_rows(table.columns, table.head(15).rows())
             heading("Errors by kind")
-            kinds, examples = (
-                Counter(tables["errors"]["kind"]),
-                tables["errors"].unique("kind", keep="first", maintain_order=True),
-            )
+            kinds = Counter(tables["errors"]["kind"])
+            examples = tables["errors"].unique("kind", keep="first", maintain_order=True)
             rows = [
                 [r["kind"], kinds[r["kind"]], r["predicted"], r["gold"], f"{r['left']} [{r['text']}] {r['right']}"]
                 for r in examples.to_dicts()
@@ -206,7 +205,8 @@ def agree(
     from voorval.lexicon import Ontology
 
     check_output(output)
-    notices, reading = Notices(), replace(reading, layers=replace(layers, unnamed=layer))
+    notices = Notices()
+    reading = replace(reading, layers=replace(layers, unnamed=layer))
     found = agree(
         inputs, reading=reading, ontology=Ontology.load(ontology), layer=layer, level=level, on_notice=notices
     )

@@ -33,7 +33,8 @@ def _given(recipe: "Recipe", unit: str | None, around: int, metadata: "Metadata 
     from voorval.events.passages import Collection
 
     context = click.get_current_context()
-    parameters, notices = context.params, Notices()
+    parameters = context.params
+    notices = Notices()
     check_output(parameters["output"])
     tagging, classifiers = recipe.split()
     collection = Collection(
@@ -88,7 +89,8 @@ def classify(inputs: tuple[str, ...], output: str | None, given: Given, levels: 
     """
     from voorval.events.classify import classify
 
-    run, tagger = given.collection.run(), given.collection.tagger
+    run = given.collection.run()
+    tagger = given.collection.tagger
     ontology = run.ontology if run else tagger.ontology if tagger else None
 
     def frames() -> Iterator["pl.DataFrame"]:
@@ -130,9 +132,11 @@ def sample(inputs: tuple[str, ...], output: str | None, given: Given, uncertain:
     from voorval.events.sample import Wish, sample
     from voorval.spelling.variants import Rules
 
-    recipe, unit = given.recipe, click.get_current_context().params["unit"] or "page"
+    recipe = given.recipe
+    unit = click.get_current_context().params["unit"] or "page"
     wanted = Wish(types=recipe.types, uncertain=uncertain or bool(recipe.models and not wish["keywords"]), **wish)
-    model, rules = next(iter(given.classifiers), None), Rules.load(recipe.language)
+    model = next(iter(given.classifiers), None)
+    rules = Rules.load(recipe.language)
     picked = sample(replace(given.collection, unit=unit), wanted, recipe.lexicon(), model=model, rules=rules)
     emit([picked], output)
     click.echo(
@@ -182,7 +186,8 @@ def cluster(
     if events and output and Path(events).resolve() == Path(output).resolve():
         raise click.UsageError("-o and --events name the same file.")
     unit = click.get_current_context().params["unit"] or ("mention" if given.recipe.types else "document")
-    collection, run = replace(given.collection, unit=unit), given.collection.run()
+    collection = replace(given.collection, unit=unit)
+    run = given.collection.run()
     kept = state or (events_folder(run) if run else None)
     found = cluster(collection, kept, threshold=likeness, encoder=encoder, rules=Rules.load(given.recipe.language))
     place = [] if unit == "document" and not run else ["page", "start", "end"]

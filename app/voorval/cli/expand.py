@@ -100,7 +100,9 @@ def suggest(
     from voorval.vectors import Vectors
 
     check_output(output, table=False)
-    notices, lexicon, rules = Notices(), options.load_lexicon(lexicons, ontology), Rules.load(language)
+    notices = Notices()
+    lexicon = options.load_lexicon(lexicons, ontology)
+    rules = Rules.load(language)
     loaded = Vectors.load(vectors, progress=True) if vectors else None
     chosen = Wanted(by_mentions=sort == "mentions", **wanted)
     rows = suggest(

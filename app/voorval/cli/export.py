@@ -55,7 +55,8 @@ def export(
     """
     from voorval.annotations import ExportOptions, export
 
-    notices, chosen = Notices(), ExportOptions(group, scans, max_sentences, link)
+    notices = Notices()
+    chosen = ExportOptions(group, scans, max_sentences, link)
     reading = replace(reading, layers=layers)
     done = export(inputs, target, output, tagger, reading=reading, options=chosen, on_notice=notices, progress=True)
     if done.empty:

@@ -50,7 +50,9 @@ def print_concordance(frames: Iterable["pl.DataFrame"]) -> None:
     for frame in frames:
         for row in frame.iter_rows(named=True):
             place = plain(row["page"] or row["document"])[-24:]
-            left, text, right = plain(row["left"])[-side:], plain(row["text"]), plain(row["right"])
+            left = plain(row["left"])[-side:]
+            text = plain(row["text"])
+            right = plain(row["right"])
             right = right[: max(side + 16 - len(text), 0)]
             marked = click.style(text, bold=True, underline=True)
             place = f"{row['date_start'].year} {place[-19:]}" if row.get("date_start") else place

@@ -37,7 +37,8 @@ def heading(text: str) -> None:
 def print_scores(evaluation: "Evaluation", protocol: "Protocol | None" = None) -> None:
     rows = []
     for measure, title in MEASURES.items():
-        micro, macro = evaluation.score(measure, "micro"), evaluation.score(measure, "macro")
+        micro = evaluation.score(measure, "micro")
+        macro = evaluation.score(measure, "macro")
         rows.append([title, *figures(micro), interval(micro), *figures(macro), interval(macro)])
     heading(f"{len(evaluation.comparisons):,} documents: pooled (micro), then averaged over documents (macro)")
     print_rows(["measure", "P", "R", "F1", "F1, 95%", "P", "R", "F1", "F1, 95%"], rows)

@@ -77,7 +77,8 @@ def tag(
         raise click.UsageError("--shard, --restart and --forget need --run.")
     if not folder and not inputs:
         raise click.UsageError("Missing argument 'INPUT...'.")
-    started, notices = time.monotonic(), Notices()
+    started = time.monotonic()
+    notices = Notices()
     check_output(output)
     on_terminal = not output and not folder and sys.stdout.isatty()
     job = Job(tagger, replace(reading, boxes=boxes), context or 120 * on_terminal)
@@ -100,7 +101,8 @@ def tag(
         _summarise_run(done, len(inputs))
         notices.require_documents(done.documents + done.kept + done.elsewhere + done.removed)
     else:
-        summary, ignore = Summary(), [output] if output else []
+        summary = Summary()
+        ignore = [output] if output else []
 
         def frames() -> Iterator["pl.DataFrame"]:
             for frame in tag_stream(
@@ -123,7 +125,8 @@ def tag(
 
 def _summarise(summary: "Summary", started: float) -> None:
     sys.stdout.flush()
-    mentions, documents = counted(summary.labels.total(), "mention"), counted(summary.documents, "document")
+    mentions = counted(summary.labels.total(), "mention")
+    documents = counted(summary.documents, "document")
     click.echo(f"\n{mentions} in {documents} ({time.monotonic() - started:.1f} s)", err=True)
     by_count = sorted(summary.labels.items(), key=lambda item: (-item[1], item[0]))
     print_rows([], [(count, label) for label, count in by_count], err=True)

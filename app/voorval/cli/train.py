@@ -87,7 +87,9 @@ def train(
         raise click.UsageError("--vectors, --protocol and --epochs are not for passages.")
     if protocol and Protocol.named(protocol).layer != LAYERS[task]:
         raise click.UsageError(f"--protocol {protocol} does not score {task}.")
-    before, notices, lexicon = earlier_scores(output, task), Notices(), options.load_lexicon(lexicons, ontology)
+    before = earlier_scores(output, task)
+    notices = Notices()
+    lexicon = options.load_lexicon(lexicons, ontology)
     reading = replace(reading, layers=replace(layers, unnamed="entity" if task == "entities" else "event"))
     folds = folds if folds is not None else 0 if encoder and task != "passages" else 5
     scores: dict[str, Any] | None = None
@@ -96,7 +98,8 @@ def train(
         passages = read_labelled(inputs, reading, notices, annotator)
         notices.require_documents(len(passages))
         passages = [p._replace(labels=frozenset(lexicon.ontology[label].name for label in p.labels)) for p in passages]
-        labels, loaded = [passage.labels for passage in passages], load_encoder(encoder)
+        labels = [passage.labels for passage in passages]
+        loaded = load_encoder(encoder)
         features = Inputs.of([passage.text for passage in passages], loaded, progress=True)
         model = Passages.fit(features, labels, lexicon.ontology, loaded)
         if folds and len(passages) >= 2 * folds:
@@ -108,10 +111,8 @@ def train(
     else:
         gold = read_annotated(inputs, reading, annotator=annotator, on_notice=notices)
         notices.require_documents(len(gold))
-        rules, loaded_vectors = (
-            Protocol.named(protocol) if protocol else None,
-            Vectors.load(vectors, True) if vectors else None,
-        )
+        rules = Protocol.named(protocol) if protocol else None
+        loaded_vectors = Vectors.load(vectors, True) if vectors else None
         materials = Materials(lexicon, Rules.load(language), loaded_vectors, encoder, epochs, seed, progress=True)
         model = training.fit(task, gold, materials)
         if (folds or rules) and (evaluation := training.cross_validate(task, gold, materials, folds, rules, workers)):

@@ -70,7 +70,8 @@ def create_app(site: Site, hosts: Iterable[str] = (), token: str | None = None) 
     app = Starlette(
         routes=routes, middleware=[guard], exception_handlers={VoorvalError: _problem, HTTPException: _problem}
     )
-    app.state.site, app.state.learner = site, Learner(site)
+    app.state.site = site
+    app.state.learner = Learner(site)
     return app
 
 

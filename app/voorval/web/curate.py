@@ -21,8 +21,10 @@ def _rows(site: Site) -> list[Suggestion]:
 
 
 def _filtered(request: Request, rows: list[Suggestion]) -> list[Suggestion]:
-    given, least = request.query_params, number_in(request, "score", 0) / 100
-    states, text = _STATES.get(given.get("state", ""), {""}), given.get("text", "").strip().lower()
+    given = request.query_params
+    least = number_in(request, "score", 0) / 100
+    states = _STATES.get(given.get("state", ""), {""})
+    text = given.get("text", "").strip().lower()
     scores = as_frame([row.cells for row in rows])["score"].fill_null(1) if least else [1] * len(rows)
     return [
         row
@@ -33,7 +35,8 @@ def _filtered(request: Request, rows: list[Suggestion]) -> list[Suggestion]:
 
 
 def page(request: Request) -> Response:
-    site, number = site_of(request), number_in(request, "page", 1, 1)
+    site = site_of(request)
+    number = number_in(request, "page", 1, 1)
     chosen = _filtered(request, rows := _rows(site))
     return render(
         request,

@@ -32,7 +32,8 @@ def _found(request: Request) -> pl.DataFrame:
 
 
 def listing(request: Request) -> Response:
-    run, number = site_of(request).run(), number_in(request, "page", 1, 1)
+    run = site_of(request).run()
+    number = number_in(request, "page", 1, 1)
     if not has_events(events_folder(run)):
         return render(request, "events.html", rows=None, withheld=None)
     try:
@@ -67,7 +68,9 @@ def reports_file(request: Request) -> Response:
 
 
 def page(request: Request) -> Response:
-    site, events, reports = site_of(request), _events(request), _reports(request)
+    site = site_of(request)
+    events = _events(request)
+    reports = _reports(request)
     event = events.records().filter(cluster=request.path_params["number"]).collect().row(0, named=True)
     shown = reports.head(_MOST_REPORTS).to_dicts()
     for report in shown:

@@ -58,8 +58,12 @@ def _tree(run: Run, query: Query) -> list[dict[str, Any]]:
 
 
 def page(request: Request) -> Response:
-    site, query, number = site_of(request), query_of(request), number_in(request, "page", 1, 1)
-    run, untyped, hits = site.run(), replace(query, types=()), _hits(request)
+    site = site_of(request)
+    query = query_of(request)
+    number = number_in(request, "page", 1, 1)
+    run = site.run()
+    untyped = replace(query, types=())
+    hits = _hits(request)
     has_dates = bool(run.metadata and run.metadata.has_dates)
     tree = site.of_run(("tree", untyped), lambda: _tree(run, untyped))
     return render(
@@ -82,7 +86,8 @@ def page(request: Request) -> Response:
 
 def timeline(request: Request) -> Response:
     """Fetched by the page, which need not wait for it."""
-    site, query = site_of(request), query_of(request)
+    site = site_of(request)
+    query = query_of(request)
     return render(request, "timeline.html", **site.of_run(("timeline", query), lambda: _timeline(site.run(), query)))
 
 
@@ -105,7 +110,8 @@ def mentions_file(request: Request) -> Response:
 
 
 def timeline_file(request: Request) -> Response:
-    query, suffix = query_of(request), request.path_params["suffix"]
+    query = query_of(request)
+    suffix = request.path_params["suffix"]
     counts = Counts(site_of(request).run(), query, ["year"])
     if suffix != "png":
         return download([counts.table()], "timeline", suffix)

@@ -40,7 +40,9 @@ def _host_name(header: str) -> str:
 
 class Guard:
     def __init__(self, app: ASGIApp, hosts: Iterable[str] = (), token: str | None = None) -> None:
-        self._app, self._hosts, self._token = app, {host.lower() for host in hosts}, token
+        self._app = app
+        self._hosts = {host.lower() for host in hosts}
+        self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -49,7 +51,8 @@ class Guard:
         _, first, *rest = scope["path"].split("/", 2) + [""] * (scope["path"][:1] != "/")
         if in_path := self._is_token(first):
             scope = {**scope, "path": "/" + "".join(rest)}
-        limit, received = MAX_RECOMMENDING if scope["path"] in ("/predict", "/train") else MAX_UPLOAD, 0
+        limit = MAX_RECOMMENDING if scope["path"] in ("/predict", "/train") else MAX_UPLOAD
+        received = 0
         too_large = f"The upload is over {limit >> 20} MB. Use the voorval command for files of that size."
 
         async def limited() -> Message:
@@ -79,7 +82,8 @@ class Guard:
         # Another site can point its name at this machine, but not an address.
         if not (is_loopback(host) or host in self._hosts or (self._token and _address(host))):
             return PlainTextResponse("Unknown host name. Start voorval serve with --allow-host NAME to use it.", 400)
-        origin, site = request.headers.get("origin"), request.headers.get("sec-fetch-site", "none")
+        origin = request.headers.get("origin")
+        site = request.headers.get("sec-fetch-site", "none")
         foreign = site not in ("none", "same-origin") or (origin is not None and origin.partition("://")[2] != header)
         if foreign and request.method not in ("GET", "HEAD"):
             return PlainTextResponse("Other sites may not send data here.", 403)

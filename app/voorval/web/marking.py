@@ -20,7 +20,8 @@ def stretches(text: str, offset: int, rows: Iterable[Mapping[str, Any]], ontolog
     spans: dict[tuple[int, int], list[dict[str, Any]]] = {}
     taken = bytearray(len(text))
     for row in sorted((row for row in rows if row["layer"] != "argument"), key=lambda row: row["layer"] != "event"):
-        start, end = row["start"] - offset, min(row["end"] - offset, len(text))
+        start = row["start"] - offset
+        end = min(row["end"] - offset, len(text))
         event = row["layer"] == "event"
         if (event and (start, end) in spans) or not any(taken[start:end]):
             about = {
@@ -29,7 +30,8 @@ def stretches(text: str, offset: int, rows: Iterable[Mapping[str, Any]], ontolog
             }
             spans.setdefault((start, end), []).append({"arguments": None, **row, **about})
             taken[start:end] = b"\1" * (end - start)
-    found, position = [], 0
+    found = []
+    position = 0
     for (start, end), mentions in sorted(spans.items()):
         found += [
             Stretch(text[position:start], position + offset, []),

@@ -30,7 +30,8 @@ def _neighbours(run: Run, document: str) -> tuple[str | None, str | None]:
 def page(request: Request) -> Response:
     if not (document := request.query_params.get("document")):
         return _listing(request)
-    site, at = site_of(request), number_in(request, "at", 0)
+    site = site_of(request)
+    at = number_in(request, "at", 0)
     run = site.run()
     parts = run.parts_of(document)
     texts = run.folder.scan("texts", parts).filter(document=document)
@@ -38,12 +39,14 @@ def page(request: Request) -> Response:
     index = max(int(starts.search_sorted(at, "right")) - 1, 0)
     row = texts.filter(start=starts[index]).collect().row(-1, named=True)
     # A text without pages is shown a stretch at a time, cut between words.
-    whole, window = row["text"], max(min(at - row["start"], len(row["text"]) - 1), 0) // _LONGEST_PAGE
+    whole = row["text"]
+    window = max(min(at - row["start"], len(row["text"]) - 1), 0) // _LONGEST_PAGE
     first, last = (
         whole.rfind(" ", max(n - 200, 0), n) + 1 or n if n < len(whole) else n
         for n in (window * _LONGEST_PAGE, (window + 1) * _LONGEST_PAGE)
     )
-    start, text = row["start"] + first, whole[first:last]
+    start = row["start"] + first
+    text = whole[first:last]
     mentions = run.index(parts).filter(
         pl.col("start").is_between(start, start + len(text), "left"), doc=number_of(document)
     )
@@ -65,7 +68,8 @@ def page(request: Request) -> Response:
 
 
 def _listing(request: Request) -> Response:
-    name, number = request.query_params.get("name", "").lower(), number_in(request, "page", 1, 1)
+    name = request.query_params.get("name", "").lower()
+    number = number_in(request, "page", 1, 1)
     found = site_of(request).run().documents().select("document", "words")
     found = found.filter(pl.col("document").str.to_lowercase().str.contains(name, literal=True)) if name else found
     total = found.select(pl.len()).collect().item()

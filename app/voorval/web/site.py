@@ -37,7 +37,8 @@ class Recent:
     """The results that were last asked for."""
 
     def __init__(self, size: int) -> None:
-        self._size, self._lock = size, threading.Lock()
+        self._size = size
+        self._lock = threading.Lock()
         self._items: OrderedDict[Hashable, Any] = OrderedDict()
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -65,7 +66,10 @@ class Site:
     curator: str | None = None
 
     def __post_init__(self) -> None:
-        self._taggers, self._runs, self.results, self.uploads = Recent(1), Recent(1), Recent(64), Recent(20)
+        self._taggers = Recent(1)
+        self._runs = Recent(1)
+        self.results = Recent(64)
+        self.uploads = Recent(20)
 
     def tagger(self) -> Tagger:
         return self._taggers.get(last_changes(*self.recipe.lexicons, self.recipe.ontology), self.recipe.build)

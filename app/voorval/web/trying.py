@@ -33,14 +33,16 @@ def form(request: Request) -> Response:
 
 async def submit(request: Request) -> Response:
     async with request.form(max_part_size=MAX_UPLOAD) as fields:
-        upload, text = fields.get("file"), str(fields.get("text", "")).replace("\r\n", "\n")
+        upload = fields.get("file")
+        text = str(fields.get("text", "")).replace("\r\n", "\n")
         if isinstance(upload, UploadFile) and upload.filename:
             documents = await run_in_threadpool(_read_upload, upload.filename, await upload.read())
         else:
             documents = [Document("text", text)] * bool(text.strip())
     if not documents:
         raise VoorvalError("There is no text to tag. Paste some, or choose a transcription.")
-    site, key = site_of(request), secrets.token_urlsafe(12)
+    site = site_of(request)
+    key = secrets.token_urlsafe(12)
     await run_in_threadpool(
         site.uploads.get, key, lambda: (documents, Job(site.tagger(), context=60).table(Batch(documents)))
     )
@@ -55,7 +57,8 @@ def _read_upload(name: str, content: bytes) -> list[Document]:
         def refuse(notice: Notice) -> None:
             raise_failure(notice._replace(place=notice.place.removeprefix(folder)[1:]))
 
-        documents, size = [], 0
+        documents = []
+        size = 0
         for document in read_documents(path, on_notice=refuse):
             if (size := size + len(document.text) + 100) > MAX_UPLOAD:
                 raise HTTPException(413, "That is too much text for this page. Use `voorval tag` for it.")
@@ -71,8 +74,12 @@ def _tried(request: Request) -> Tried:
 
 
 def result(request: Request) -> Response:
-    (documents, table), site = _tried(request), site_of(request)
-    pages, room, ontology, described = [], _MOST_SHOWN, site.tagger().ontology, with_arguments(table)
+    (documents, table) = _tried(request)
+    site = site_of(request)
+    pages = []
+    room = _MOST_SHOWN
+    ontology = site.tagger().ontology
+    described = with_arguments(table)
     for document, (page, start, end) in ((d, span) for d in documents for span in page_spans(d)):
         if room <= 0:
             break

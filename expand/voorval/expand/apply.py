@@ -97,7 +97,8 @@ class _Table:
             of_label[key] = set(map(normalise, split_forms(row["forms"])))
 
     def add(self, suggestion: Suggestion, sheet: Path) -> bool:
-        form, relation = suggestion.form, suggestion.cells.get("relation", "")
+        form = suggestion.form
+        relation = suggestion.cells.get("relation", "")
         for error in Row("", 0, split_forms(form) or [form], suggestion.label, relation, ("", ""), ()).errors():
             raise VoorvalError(f"{sheet}: {error}")
         of_label = self._forms.setdefault(suggestion.label, {})
@@ -115,7 +116,8 @@ class _Table:
         return True
 
     def remove(self, suggestion: Suggestion) -> bool:
-        form, of_label = normalise(suggestion.form), self._forms.get(suggestion.label, {})
+        form = normalise(suggestion.form)
+        of_label = self._forms.get(suggestion.label, {})
         holding = [key for key, forms in of_label.items() if form in forms]
         for key in holding:
             of_label[key].discard(form)

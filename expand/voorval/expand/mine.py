@@ -16,7 +16,8 @@ from voorval.spelling.fold import GAP, SPACE, as_text, fold_forms
 from voorval.tagger import LexiconTagger
 
 _LONGEST_PHRASE = 4
-_REJECTED_OFTEN, _RIGHT_SELDOM = 3, 0.25
+_REJECTED_OFTEN = 3
+_RIGHT_SELDOM = 0.25
 _TO_SPACE = bytes.maketrans(bytes([SPACE]), b" ")
 
 

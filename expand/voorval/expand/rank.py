@@ -15,7 +15,8 @@ from voorval.spelling.variants import Kind, Rules, VariantIndex
 from voorval.vectors import Vectors
 
 # Beside the weights in `scoring`: for how often a word occurs, and its share among its spellings.
-_COUNT, _SHARE = 0.55, 0.9
+_COUNT = 0.55
+_SHARE = 0.9
 _SPACE = bytes([SPACE])
 
 
@@ -35,11 +36,13 @@ class Candidate(NamedTuple):
 class Ranker:
     def __init__(self, seeds: Sequence[Entry], rejected: Sequence[str], vectors: Vectors | None, rules: Rules) -> None:
         self._vectors = vectors or Vectors([""], np.zeros((1, 1), np.float32))
-        self._rules, self._rejected = rules, rejected
+        self._rules = rules
+        self._rejected = rejected
         folded = list(zip(fold_forms(seed.form for seed in seeds), seeds, strict=True))
         self._known = {form for form, _ in folded} | set(fold_forms(rejected))
         singles = sorted((pair for pair in folded if min(pair[0]) > GAP), key=lambda pair: pair[1].label)
-        self._forms, self._seeds = [form for form, _ in singles], [seed for _, seed in singles]
+        self._forms = [form for form, _ in singles]
+        self._seeds = [seed for _, seed in singles]
         self._phrases = [(form, seed) for form, seed in folded if _SPACE in form]
         self._index = VariantIndex(self._forms, rules)
 
@@ -51,11 +54,9 @@ class Ranker:
         if not words or not self._seeds:
             return []
         counts = np.array([vocabulary.words[word] for word in words])
-        texts, keys, variants = (
-            as_text(b"\n".join(words)).split("\n"),
-            self._rules.keys(words),
-            self._index.match(words),
-        )
+        texts = as_text(b"\n".join(words)).split("\n")
+        keys = self._rules.keys(words)
+        variants = self._index.match(words)
         seed_keys = self._rules.keys(self._forms)
         for at, variant in variants.items():
             if variant.kind is not Kind.INFLECTION:
@@ -72,7 +73,8 @@ class Ranker:
         candidates = []
         for at in np.flatnonzero(wanted).tolist():
             if match := matches.get(int(groups.numbers[at])):
-                seed, rival = self._seeds[match.seed], match.rival
+                seed = self._seeds[match.seed]
+                rival = match.rival
                 kind = "variant" if match.spelling > 0.99 else "inflection" if match.root > 0.99 else "synonym"
                 kind = "variant" if kind == "synonym" and match.spelling >= 0.85 else kind
                 score = 1 / (1 + math.exp(-match.logit - usage[at]))
@@ -89,9 +91,13 @@ class Ranker:
         for (phrase, count), key in zip(counted, self._phrase_keys([p for p, _ in counted]), strict=True):
             parts = phrase.split(_SPACE)
             if key in known:
-                seed, kind, score = known[key][1], "variant", 0.9 - 0.5 / count
+                seed = known[key][1]
+                kind = "variant"
+                score = 0.9 - 0.5 / count
             elif count >= 10 and (inside := [seeds[part] for part in parts if part in seeds]):
-                seed, kind, score = inside[0], "phrase", 0.5 * _cohesion(count, parts, vocabulary.words)
+                seed = inside[0]
+                kind = "phrase"
+                score = 0.5 * _cohesion(count, parts, vocabulary.words)
             else:
                 continue
             if score > 0.05:

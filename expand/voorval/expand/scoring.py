@@ -15,7 +15,13 @@ from voorval.spelling.variants import Rules
 from voorval.vectors import Matrix, Vectors, unit
 
 # The terms of a logistic score. They are rounded from a fit to random thirds of GLOBALISE's second lexicon.
-_BIAS, _VECTOR, _TYPE, _SPELLING, _ROOT, _BOTH, _REJECTED = -10.5, 1.2, 1.3, 5.0, 6.0, 3.0, 4.0
+_BIAS = -10.5
+_VECTOR = 1.2
+_TYPE = 1.3
+_SPELLING = 5.0
+_ROOT = 6.0
+_BOTH = 3.0
+_REJECTED = 4.0
 # Where a vector is missing, it neither speaks for a pair nor much against it.
 _UNKNOWN = 0.35
 _WORTH_A_LOOK = -8.3
@@ -35,7 +41,8 @@ class Groups(NamedTuple):
     @classmethod
     def of(cls, keys: list[bytes], texts: list[str], counts: Offsets, vectors: Vectors) -> "Groups":
         index = dict(zip(dict.fromkeys(keys), count()))
-        numbers, rows = np.array([index[key] for key in keys]), vectors.rows(texts)
+        numbers = np.array([index[key] for key in keys])
+        rows = vectors.rows(texts)
         known = rows >= 0
         weights = (np.sqrt(counts[known], dtype=np.float32), (numbers[known], rows[known]))
         pooled = csr_array(weights, shape=(len(index), len(vectors.matrix))) @ vectors.matrix
@@ -63,7 +70,9 @@ class Scorer:
         rules: Rules,
     ) -> None:
         """The seeds are sorted by label."""
-        self._groups, self._rules, self._all_seeds = groups, rules, seeds
+        self._groups = groups
+        self._rules = rules
+        self._all_seeds = seeds
         # One seed stands for all its spellings.
         keys = rules.keys(forms)
         self._numbers = sorted({(seeds[n].label, keys[n]): n for n in reversed(range(len(seeds)))}.values())
@@ -86,9 +95,11 @@ class Scorer:
         return dict(pair for chunk in chunks if len(chunk) for pair in self._score(chunk, [keys[n] for n in chunk]))
 
     def _score(self, groups: Offsets, keys: list[bytes]) -> Iterator[tuple[int, Match]]:
-        own, rows = self._groups.vectors[groups], np.arange(len(groups))
+        own = self._groups.vectors[groups]
+        rows = np.arange(len(groups))
         vector = self._near_seed(own)
-        spelling, root = _likeness(keys, self._keys), _likeness(self._rules.roots(keys), self._roots)
+        spelling = _likeness(keys, self._keys)
+        root = _likeness(self._rules.roots(keys), self._roots)
         pairs = _VECTOR * vector + _TYPE * self._near_type(own)[:, self._types] + _SPELLING * spelling
         pairs += (_ROOT + _BOTH * vector) * root
         best = pairs.argmax(1)

@@ -45,7 +45,8 @@ SCHEMA = pl.Schema(
 COLUMNS = {name: (name,) for name in SCHEMA}
 REQUIRED = ("form", "label", "decision")
 HISTORY_SUFFIX = ".decisions.csv"
-ACCEPT, REJECT = "accept", "reject"
+ACCEPT = "accept"
+REJECT = "reject"
 _WORDS = dict.fromkeys(("accept", "accepted", "a", "y", "yes", "ok", "true", "1", "+"), ACCEPT)
 _WORDS |= dict.fromkeys(("reject", "rejected", "r", "n", "no", "false", "0", "-"), REJECT)
 _WORDS |= dict.fromkeys(("", "?", "skip", "maybe"), "")
@@ -72,10 +73,12 @@ def stamp(curator: str | None) -> dict[str, str]:
 
 
 def _parsed(cells: Mapping[str, str], ontology: Ontology, place: str) -> Suggestion:
-    written, label = cells["decision"], cells["label"]
+    written = cells["decision"]
+    label = cells["label"]
     decision = _WORDS.get(loose(written) or written)
     if decision is None and written in ontology:
-        decision, label = ACCEPT, written
+        decision = ACCEPT
+        label = written
     if decision is None:
         hint = did_you_mean(written, [ACCEPT, REJECT, *(event_type.name for event_type in ontology)])
         raise VoorvalError(f"{place}: unknown decision '{written}'.{hint} Write accept, reject or an event type.")

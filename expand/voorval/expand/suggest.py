@@ -24,7 +24,8 @@ from voorval.tagger import LexiconTagger
 from voorval.vectors import Vectors
 from voorval.workers.pool import Pool
 
-_EXAMPLES, _CONTEXT = 2, 60
+_EXAMPLES = 2
+_CONTEXT = 60
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,9 @@ def suggest(
     progress: bool = False,
 ) -> pl.DataFrame:
     """The best additions, written to `output` if it is given. No decision in an earlier sheet there is lost."""
-    wanted, rules, reading = wanted or Wanted(), rules or Rules.load(), reading or Reading()
+    wanted = wanted or Wanted()
+    rules = rules or Rules.load()
+    reading = reading or Reading()
     if "-" in as_paths(corpus):
         raise VoorvalError("the corpus is read twice, so it cannot be standard input. Give a file or folder.")
     past = Past(lexicon, output)

@@ -22,7 +22,9 @@ class Vocabulary(NamedTuple):
     @classmethod
     def of(cls, texts: Iterable[bytes], anchors: Iterable[bytes], rules: Rules) -> "Vocabulary":
         """Phrases are counted around every spelling of the anchor words."""
-        vocabulary, cache, keys = cls(Counter(), Counter()), WordCache(), set(rules.keys(anchors))
+        vocabulary = cls(Counter(), Counter())
+        cache = WordCache()
+        keys = set(rules.keys(anchors))
 
         def is_anchor(words: list[bytes]) -> Offsets:
             return np.array([key in keys for key in rules.keys(words)], np.intp)

@@ -74,7 +74,8 @@ def evaluate_passages(
 ) -> dict[str, Any]:
     """Score the recipe's models of passages, or else its mentions. With `folds`, a model is trained in each."""
     tagging, models = recipe.split()
-    texts, lexicon = [passage.text for passage in passages], recipe.lexicon()
+    texts = [passage.text for passage in passages]
+    lexicon = recipe.lexicon()
     if folds:
         inputs = Inputs.of(texts, models[0].encoder if models else None, progress)
         predicted = cross_validate_passages(passages, inputs, lexicon.ontology, folds, progress=progress)

@@ -72,7 +72,8 @@ def cluster(
     days = reports.select(
         pl.coalesce("day", name).alias(name).cast(pl.Float64) + 1e6 for name in ("date_start", "date_end")
     ).to_numpy()
-    linker, unplaced = Linker(vectors, days, threshold), np.flatnonzero(first & (links == UNPLACED))
+    linker = Linker(vectors, days, threshold)
+    unplaced = np.flatnonzero(first & (links == UNPLACED))
     if loaded := load_encoder(encoder):
         fresh = loaded.embed(reports["text"].filter(new).to_list(), collection.progress)
         embeddings = fresh if embeddings is None else np.vstack([embeddings, fresh])

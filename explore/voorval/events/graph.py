@@ -61,17 +61,18 @@ def _dates(row: dict[str, Any]) -> list[Statement]:
 
 class _Graph:
     def __init__(self, run: Run, base: str, link: str | None, types: list[str]) -> None:
-        self._run, self._base, self._link, self._types = run, base, link, types
+        self._run = run
+        self._base = base
+        self._link = link
+        self._types = types
 
     def node(self, kind: str, *parts: object) -> NamedNode:
         return NamedNode(self._base + "/".join([kind, *(quote(str(part), safe="") for part in parts)]))
 
     def types(self) -> Iterator[Triple]:
         for name, parent, definition, _, _ in self._run.ontology:
-            node, broader = (
-                self.node("type", name),
-                self.node("type", self._run.ontology[parent].name) if parent else None,
-            )
+            node = self.node("type", name)
+            broader = self.node("type", self._run.ontology[parent].name) if parent else None
             about = (("rdfs:label", name), ("skos:definition", definition or None), ("sem:subTypeOf", broader))
             yield from _about(node, "sem:EventType", *about)
 
@@ -94,7 +95,9 @@ class _Graph:
             for document, start, label in events.select("document", "start", "label").reverse().iter_rows()
         }
         for row in pl.concat([events, rows.filter(pl.col("layer") != "event")]).iter_rows(named=True):
-            document, start, layer = row["document"], row["start"], row["layer"]
+            document = row["document"]
+            start = row["start"]
+            layer = row["layer"]
             if layer == "event":
                 body = self.node("occurrence", document, start, row["label"])
                 yield from _about(
@@ -156,7 +159,8 @@ class _Graph:
         for row in events.records().collect().iter_rows(named=True):
             if self._types and row["label"] not in self._types:
                 continue
-            event, labels[row["cluster"]] = self.node("event", row["cluster"]), row["label"]
+            event = self.node("event", row["cluster"])
+            labels[row["cluster"]] = row["label"]
             # An event comes before its report, by who knows how long.
             dates = row if row["date_from"] == "text" else {"date_end": row["date_end"]}
             kind = row["label"] and self.node("type", row["label"])

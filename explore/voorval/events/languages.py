@@ -21,7 +21,8 @@ def languages(terms: Terms) -> Offsets:
     """Numbers the texts' languages, which differ in their commonest words."""
     common = np.argsort(-terms.frequency * ~terms.is_name, kind="stable")[:_COMMON_WORDS]
     profiles = unit(np.sqrt(terms.counts[:, common].toarray()))
-    spoken, groups = np.zeros(len(profiles), np.intp), [np.flatnonzero(profiles.any(1))]
+    spoken = np.zeros(len(profiles), np.intp)
+    groups = [np.flatnonzero(profiles.any(1))]
     while groups:
         if len(group := groups.pop()) > 1 and (second := _second_language(profiles[group])) is not None:
             spoken[group[second]] = spoken.max() + 1
@@ -44,11 +45,15 @@ def _second_language(profiles: Matrix) -> NDArray[np.bool_] | None:
 def across_languages(clusters: Offsets, spoken: Offsets, embeddings: Matrix) -> Offsets:
     """Two clusters of different languages are one event when each is the other's nearest."""
     names, numbers = np.unique(clusters, return_inverse=True)
-    centres, firsts, seconds = unit(means(embeddings, numbers, len(names))), [], []
+    centres = unit(means(embeddings, numbers, len(names)))
+    firsts = []
+    seconds = []
     for a, b in combinations(np.unique(spoken).tolist(), 2):
-        own, other = np.flatnonzero(spoken[names] == a), np.flatnonzero(spoken[names] == b)
+        own = np.flatnonzero(spoken[names] == a)
+        other = np.flatnonzero(spoken[names] == b)
         if len(own) and len(other):
-            forth, back = _nearest(centres[own], centres[other]), _nearest(centres[other], centres[own])
+            forth = _nearest(centres[own], centres[other])
+            back = _nearest(centres[other], centres[own])
             mutual = (back[forth] == np.arange(len(own))) & (
                 (centres[own] * centres[other[forth]]).sum(1) >= _SAME_EVENT
             )

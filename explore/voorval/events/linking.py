@@ -31,7 +31,9 @@ def means(vectors: Any, clusters: Offsets, count: int) -> Any:
 class Linker:
     def __init__(self, vectors: Any, days: Any, threshold: float) -> None:
         """`days` has each report's first and last possible day, or NaN."""
-        self._vectors, self._days, self._threshold = vectors, days, threshold
+        self._vectors = vectors
+        self._days = days
+        self._threshold = threshold
 
     def add(self, clusters: Offsets, new: Offsets) -> Offsets:
         """Place new reports. A cluster is numbered by one of its reports."""
@@ -81,4 +83,5 @@ class Linker:
             renamed = np.arange(len(clusters))
             renamed[joined[:, 1]] = joined[:, 0]
             clusters[clusters != UNPLACED] = renamed[clusters[clusters != UNPLACED]]
-            changed, pairs = joined[:, 0], pairs[~np.isin(ends, joined).any(1)]
+            changed = joined[:, 0]
+            pairs = pairs[~np.isin(ends, joined).any(1)]

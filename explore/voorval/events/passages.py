@@ -55,7 +55,8 @@ class Collection:
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """`document`, `page`, `start`, `end`, `text`, the dates, and lists of its `mentions`."""
-        run, done = self.run(), 0
+        run = self.run()
+        done = 0
         with Progress("Reading", lambda: None, "passage", self.progress) as bar:
             for spans, mentions in self._of_run(run) if run else self._of_inputs():
                 spans = spans.with_columns(end=pl.col("start") + pl.col("text").str.len_chars())
@@ -70,7 +71,8 @@ class Collection:
         dates = run.documents().select("document", *DATES).collect() if run.metadata else None
         wanted = sorted(run.ontology.select(self.types))
         for part in run.parts:
-            spans, mentions = run.folder.scan("texts", [part]).collect(), run.index([part]).select(_MENTION)
+            spans = run.folder.scan("texts", [part]).collect()
+            mentions = run.index([part]).select(_MENTION)
             if wanted:
                 mentions = mentions.filter(pl.col("label").is_in(wanted) | (pl.col("layer") != "event"))
             dated = (
@@ -108,7 +110,8 @@ class Collection:
                 for document in documents
                 for page, start, end in (page_spans(document) if self.unit != "document" else [_whole(document)])
             ]
-            spans, batch = pl.DataFrame(rows, _SPANS, orient="row"), Batch(documents)
+            spans = pl.DataFrame(rows, _SPANS, orient="row")
+            batch = Batch(documents)
             listed = with_trace(listing(batch, True), batch, trace)
             if describer:
                 dates = describer.describe(listed).select("document", *DATES)
@@ -133,13 +136,15 @@ def _placed(spans: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
 
 def _around(spans: pl.DataFrame, events: pl.DataFrame, reach: int) -> pl.DataFrame:
     """The text on both sides of events, in whole words. Stretches that would overlap are one."""
-    start, end = pl.col("start"), pl.col("end")
+    start = pl.col("start")
+    end = pl.col("end")
     found = _placed(spans, events).sort("span", "start")
     apart = (pl.col("span") != pl.col("span").shift()) | (start - end.shift() > 2 * reach)
     stretches = found.group_by("span", apart.fill_null(True).cum_sum().alias("number"), maintain_order=True)
     rows = []
     for span, first, last in stretches.agg(start.min(), end.max()).select("span", "start", "end").iter_rows():
-        text, offset = spans["text"][span], spans["start"][span]
+        text = spans["text"][span]
+        offset = spans["start"][span]
         a = text.find(" ", first - offset - reach, first - offset) + 1 if first - offset > reach else 0
         a = a or max(first - offset - reach, 0)
         b = (

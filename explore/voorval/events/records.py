@@ -31,14 +31,13 @@ SCHEMA = pl.Schema(
     }
 )
 SCHEMA["similar"] = pl.List(pl.Int64)
-_DAY, _MONTH, _YEAR = (
-    r"(?P<day>\d\d?)(?:[^\w\s]{0,2}[a-z]{0,4}\.?)",
-    r"(?P<month>[^\W\d_]{3,12}|\d\d?[^\W\d_]{2,4})\b\.?",
-    r"(?:\s?,?\s(?P<year>[12]\d{3})\b)?",
-)
+_DAY = r"(?P<day>\d\d?)(?:[^\w\s]{0,2}[a-z]{0,4}\.?)"
+_MONTH = r"(?P<month>[^\W\d_]{3,12}|\d\d?[^\W\d_]{2,4})\b\.?"
+_YEAR = r"(?:\s?,?\s(?P<year>[12]\d{3})\b)?"
 _DATES = (re.compile(rf"\b{_DAY}\s{{1,3}}{_MONTH}{_YEAR}"), re.compile(rf"\b(?=[A-Z]){_MONTH} {_DAY}\b{_YEAR}"))
 _MORE_OF_A_NAME = re.compile(r" [A-ZÀ-Þ][^\W\d_]{2}")
-_PLACE_ROLES, _TIME_ROLE = ("Location", "Target", "Source", "Path"), "Time"
+_PLACE_ROLES = ("Location", "Target", "Source", "Path")
+_TIME_ROLE = "Time"
 _NAME = re.compile(r"(?<![.!?]\s)(?<!^)\b(?:(\w+)\s)?([A-ZÀ-Þ][^\W\d_]{2,}(?: [A-ZÀ-Þ][^\W\d_]{2,}){0,2})")
 
 

@@ -45,7 +45,9 @@ def sample(
     rules: Rules | None = None,
 ) -> pl.DataFrame:
     """Types, keywords and periods take turns. Near-duplicates of what is already chosen are passed over."""
-    lexicon, rules, rng = lexicon or Lexicon.load(), rules or Rules.load(), np.random.default_rng(wish.seed)
+    lexicon = lexicon or Lexicon.load()
+    rules = rules or Rules.load()
+    rng = np.random.default_rng(wish.seed)
     types = [lexicon.ontology[name].name for name in wish.types]
     if not types and not wish.keywords and not wish.uncertain:
         types = sorted({entry.label for entry in lexicon.entries})
@@ -61,7 +63,8 @@ def sample(
         scores = {name: doubt * (score > 0) for name, score in scores.items()} or {"uncertain": doubt}
     usable = terms.counts.sum(1) >= _FEWEST_WORDS
     periods = passages.select(Periods(wish.years).placed().fill_null(-1)).to_series().to_numpy()
-    shuffled, vectors = rng.permutation(len(periods)), terms.vectors()
+    shuffled = rng.permutation(len(periods))
+    vectors = terms.vectors()
     chosen: list[Pick] = []
 
     def fresh(candidates: Offsets, reason: str, score: Any) -> Iterator[Pick]:
@@ -104,7 +107,8 @@ def _held(
         held.append(frame.with_columns(luck=rng.random(frame.height)))
         if sum(part.height for part in held) > 2 * _MOST_HELD:
             table = pl.concat(held)
-            terms, weights = Terms(table["text"], rules), np.full(table.height, 1 / table.height)
+            terms = Terms(table["text"], rules)
+            weights = np.full(table.height, 1 / table.height)
             for fits in (terms.bm25(terms.columns(words)) > 0 for words in queries.values()):
                 weights += fits / max(fits.sum(), 1)
             kept = table.with_row_index("at").bottom_k(_MOST_HELD, by=pl.col("luck") / pl.Series(weights))

@@ -24,7 +24,10 @@ from voorval.spelling.variants import DEFAULT_LANGUAGE
 from voorval.vectors import Matrix
 
 FORMAT_VERSION = 2
-_DESCRIPTION, _REPORTS, _RECORDS, _EMBEDDINGS = "events.json", "reports.parquet", "events.parquet", "embeddings.npy"
+_DESCRIPTION = "events.json"
+_REPORTS = "reports.parquet"
+_RECORDS = "events.parquet"
+_EMBEDDINGS = "embeddings.npy"
 _AFRESH = "Delete that folder, and cluster again."
 
 

@@ -12,8 +12,11 @@ from voorval.spelling.fold import Offsets, fold_forms
 from voorval.spelling.variants import Rules
 
 DUPLICATE = 0.9
-_STAMP_TEXTS, _STAMP_LENGTH = 5, 40
-_PROBES, _MOST_POSTINGS, _CANDIDATES = 12, 400, 6
+_STAMP_TEXTS = 5
+_STAMP_LENGTH = 40
+_PROBES = 12
+_MOST_POSTINGS = 400
+_CANDIDATES = 6
 
 
 class Terms:
@@ -58,7 +61,8 @@ class Terms:
 
     def bm25(self, columns: Sequence[int], k1: float = 1.2, b: float = 0.75, delta: float = 1.0) -> Any:
         """BM25+, in which a term that occurs earns at least `delta`, however long the text."""
-        lengths, found = self.counts.sum(1), self.counts[:, np.array(columns, np.intp)].tocoo()
+        lengths = self.counts.sum(1)
+        found = self.counts[:, np.array(columns, np.intp)].tocoo()
         damping = k1 * (1 - b + b * lengths[found.row] / max(lengths.mean(), 1))
         idf = np.log((len(lengths) + 1) / self.frequency[np.array(columns, np.intp)])[found.col]
         return np.bincount(found.row, idf * (found.data * (k1 + 1) / (found.data + damping) + delta), len(lengths))

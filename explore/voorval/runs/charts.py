@@ -17,7 +17,9 @@ from voorval.formats.markup import NOT_XML
 from voorval.runs.stats import Counts
 
 _COLOURS = ["#1f4e79", "#c8553d", "#e0a030", "#3f8f6b", "#7a5aa6", "#5fa8d3"]
-_MARKERS, _HATCHES, _GREY = "osD^vP", ["", "///", "...", "xxx", "\\\\\\", "---"], "#b9b9b4"
+_MARKERS = "osD^vP"
+_HATCHES = ["", "///", "...", "xxx", "\\\\\\", "---"]
+_GREY = "#b9b9b4"
 _STYLE: Any = {
     "text.parse_math": False,
     "axes.spines.top": False,

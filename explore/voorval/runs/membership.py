@@ -16,7 +16,8 @@ from voorval.formats.options import Reading
 from voorval.runs.folder import number_of
 from voorval.runs.manifest import RunInput
 
-_LOOKED_AT, _SAMPLED = 100, 8
+_LOOKED_AT = 100
+_SAMPLED = 8
 
 
 class Named(NamedTuple):

@@ -41,7 +41,8 @@ def words_pattern(phrase: str) -> str:
 def has_words_nearby(phrase: str, within: int) -> pl.Expr:
     """Whether the words stand, whole, within so many characters of the mention."""
     words = f"(?i:{words_pattern(phrase)})"
-    left, right = pl.col("left"), pl.col("right")
+    left = pl.col("left")
+    right = pl.col("right")
     if within >= CONTEXT:
         pattern = f"(?:{_BEFORE}){words}(?:{_AFTER})"
         return left.str.contains(pattern) | right.str.contains(pattern)

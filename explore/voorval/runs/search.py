@@ -78,7 +78,8 @@ def require_dates(run: Run) -> None:
 
 
 def metadata_column(run: Run, name: str) -> str:
-    columns, name = needed_metadata(run).columns, "_".join(name.lower().split())
+    columns = needed_metadata(run).columns
+    name = "_".join(name.lower().split())
     if found := next((column for column in (name, f"meta_{name}") if column in columns), None):
         return found
     raise VoorvalError(f"no metadata column '{name}'.{did_you_mean(name, columns)} There are {', '.join(columns)}.")

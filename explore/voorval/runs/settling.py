@@ -15,7 +15,8 @@ from voorval.runs.parts import Content
 Numbers = NDArray[np.int64]
 _DROPPED = -1
 # In words, of which a document costs some too. This is about the size of a large shard.
-_LARGEST_PART, _DOCUMENT_COST = 2_500_000, 600
+_LARGEST_PART = 2_500_000
+_DOCUMENT_COST = 600
 
 
 class _Stretch(NamedTuple):
@@ -90,7 +91,8 @@ class Settlement:
             stands_alone = self._is_intact(stretch) and (not group or stretch.weight > _LARGEST_PART // 8)
             if group and (stands_alone or weight + stretch.weight > _LARGEST_PART):
                 yield group
-                group, weight = [], 0
+                group = []
+                weight = 0
             if stands_alone:
                 yield [stretch]
             else:

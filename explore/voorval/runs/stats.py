@@ -52,7 +52,8 @@ class Counts:
         columns = ["doc", "words", *self.text_keys]
         if self.periods:
             require_dates(run)
-            first, last = self.periods.of("date_start"), self.periods.of("date_end")
+            first = self.periods.of("date_start")
+            last = self.periods.of("date_end")
             documents = documents.with_columns(
                 self.periods.placed().alias("period"), first.alias("first period"), last.alias("last period")
             )
@@ -96,7 +97,8 @@ class Counts:
         return _as_text(counts.collect()).sort("count", "form", descending=[True, False])
 
     def table(self) -> pl.DataFrame:
-        count, words = pl.col("count"), pl.col("words").cast(pl.Float64)
+        count = pl.col("count")
+        words = pl.col("words").cast(pl.Float64)
         everything = pl.lit(0).alias("all")
         amounts = self._documents.group_by(everything, *self.text_keys).agg(
             pl.col("words").sum(), documents=pl.len(), ww=(words**2).sum()
@@ -148,7 +150,8 @@ def _with_rates(table: pl.DataFrame) -> pl.DataFrame:
     spread = (cc - 2 * rate * cw + rate**2 * ww) * documents / np.maximum(documents - 1, 1)
     bunching = np.maximum(spread / np.maximum(count, 1), 1)
     scale = bunching * PER_WORDS / np.maximum(words, 1)
-    low, high = np.nan_to_num(gammaincinv(count / bunching, 0.025)), gammaincinv(count / bunching + 1, 0.975)
+    low = np.nan_to_num(gammaincinv(count / bunching, 0.025))
+    high = gammaincinv(count / bunching + 1, 0.975)
     return table.with_columns(rate=rate * PER_WORDS, low=low * scale, high=high * scale)
 
 
@@ -193,10 +196,8 @@ def cooccurrence(run: Run, query: Query | None = None) -> pl.DataFrame:
     unit = pl.struct("doc", "page").hash()
     found = matching(run, query).select(unit=unit, label=pl.col("label")).unique().collect()
     labels = found["label"].unique().sort()
-    units, columns = (
-        found["unit"].rank("dense").to_numpy(),
-        found["label"].cast(pl.Enum(labels)).to_physical().to_numpy(),
-    )
+    units = found["unit"].rank("dense").to_numpy()
+    columns = found["label"].cast(pl.Enum(labels)).to_physical().to_numpy()
     present = csr_array(
         (np.ones(found.height, np.int64), (units, columns)), shape=(int(units.max(initial=0)) + 1, len(labels))
     )

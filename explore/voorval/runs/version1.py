@@ -123,7 +123,8 @@ def _input(input_id: str, given: str, path: str) -> RunInput:
 
 
 def _location() -> pl.Expr:
-    place, row = pl.col("place"), r", row \d+$"
+    place = pl.col("place")
+    row = r", row \d+$"
     return pl.when(place.str.contains(row)).then(place.str.replace(row, "/") + pl.col("document")).otherwise(place)
 
 
@@ -161,7 +162,9 @@ def _place_of(given: str, likely: list[str], folders: list[str]) -> str | None:
 
 def _upgraded_content(content: Content, inputs: list[RunInput]) -> Content:
     by_path = {own["path"]: own["id"] for own in inputs}
-    ids, paths, keys = [], [], []
+    ids = []
+    paths = []
+    keys = []
     for location, key in content.documents.select(_location(), "key").iter_rows():
         root = location
         while root not in by_path and root != os.path.dirname(root):

@@ -164,10 +164,12 @@ class _Exporter:
 def pre_annotated(annotated: Annotated, tagger: Tagger, on_tokens: bool) -> Annotated:
     """Add the tagger's mentions wherever their layer has no annotation yet."""
     found: Iterable[Mention] = tagger.annotate([annotated])[0]
-    text, known = annotated.document.text, tuple(m for m in annotated.mentions if m.text)
+    text = annotated.document.text
+    known = tuple(m for m in annotated.mentions if m.text)
     if on_tokens:
         annotated = segmented(replace(annotated, mentions=(*known, *found)))
-        found, known = widened(found, text, annotated.tokens), widened(known, text, annotated.tokens)
+        found = widened(found, text, annotated.tokens)
+        known = widened(known, text, annotated.tokens)
     taken = {layer: np.zeros(len(text), bool) for layer in ("event", "entity")}
     for mention in known:
         taken[mention.layer][mention.start : mention.end] = True
@@ -187,14 +189,18 @@ def _regrouped(loaded: Iterable[Loaded], options: ExportOptions, inputs: list[st
 
 
 def _parts(whole: Annotated, max_sentences: int) -> list[Annotated]:
-    starts, sentences, tokens = [0], 0, 0
+    starts = [0]
+    sentences = 0
+    tokens = 0
     for span in whole.sentences:
         size = len(token_range(whole.tokens, *span))
         if sentences and (sentences >= max_sentences or tokens + size > MAX_TOKENS):
             starts.append(span[0])
             sentences = tokens = 0
-        sentences, tokens = sentences + 1, tokens + size
+        sentences = sentences + 1
+        tokens = tokens + size
     if len(starts) == 1:
         return [whole]
-    stem, ends = without_endings(whole.document.id), [*starts[1:], len(whole.document.text)]
+    stem = without_endings(whole.document.id)
+    ends = [*starts[1:], len(whole.document.text)]
     return [cut(whole, a, b, f"{stem}_part{n:03}") for n, (a, b) in enumerate(zip(starts, ends, strict=True), 1)]

@@ -56,7 +56,8 @@ class ExportFolder:
     def _free_stem(self, document: str) -> str:
         base = _FORBIDDEN.sub("_", without_endings(document)).encode()[-140:].decode(errors="ignore")
         base = _FORBIDDEN.sub("_", base) if base and not _RESERVED.match(base) else f"_{base}"
-        stem, number = base, 1
+        stem = base
+        number = 1
         while stem.casefold() in self._stems:
             number += 1
             stem = f"{base}_{number}"

@@ -33,9 +33,12 @@ class Recommendation:
 
 
 def recommend(xmi: bytes, type_system: bytes, asked: Recommendation, tagger: Tagger) -> bytes:
-    cas, types, layers = Cas(xmi), TypeSystem(), asked.layers()
+    cas = Cas(xmi)
+    types = TypeSystem()
+    layers = asked.layers()
     types.merge(type_system)
-    declared, annotated = types.features(asked.layer), segmented(cas.annotated("", layers))
+    declared = types.features(asked.layer)
+    annotated = segmented(cas.annotated("", layers))
     found = [replace(m, arguments=()) for m in tagger.annotate([annotated])[0] if m.layer == asked.kind]
     if asked.span:
         start, end = map(cas.offsets.point, asked.span)

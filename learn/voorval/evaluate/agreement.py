@@ -26,7 +26,8 @@ Labels = frozenset[str]
 
 def kappa(pairs: Sequence[tuple[Any, Any]], agree: Callable[[Any, Any], bool]) -> float | None:
     """Cohen's kappa; None where chance alone would agree on everything."""
-    first, second = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
+    first = Counter(a for a, _ in pairs)
+    second = Counter(b for _, b in pairs)
     observed = sum(count for (a, b), count in Counter(pairs).items() if agree(a, b)) / len(pairs)
     expected = sum(first[a] * second[b] for a in first for b in second if agree(a, b)) / len(pairs) ** 2
     return (observed - expected) / (1 - expected) if expected < 1 else None
@@ -91,7 +92,8 @@ class Agreement:
 
     def disagreements(self) -> pl.DataFrame:
         """A row for each stretch of overlapping mentions that not all marked alike, and a column to decide in."""
-        names, rows = self.annotators, []
+        names = self.annotators
+        rows = []
         for shared in self.texts:
             comparison = Comparison(shared.annotated, [], [])
             for stretch, found in _stretches(shared):
@@ -140,7 +142,9 @@ def agree(
     for annotated, place in read_versions(paths, reading or Reading(), on_notice):
         if annotated.annotator != CURATOR and (key := "".join(annotated.document.text.split())):
             groups[key].append((annotated, place))
-    name, texts, notes = label_names(ontology or Ontology.load(), level), [], []
+    name = label_names(ontology or Ontology.load(), level)
+    texts = []
+    notes = []
     for versions in groups.values():
         first = segmented(versions[0][0])
         found: dict[str, list[Mark]] = {}

@@ -47,7 +47,8 @@ class Comparison(NamedTuple):
     predicted: list[Mark]
 
     def counts(self) -> dict[str, Counts]:
-        gold, predicted = self.gold, self.predicted
+        gold = self.gold
+        predicted = self.predicted
         counts = {
             name: _shared(
                 {unit(m, t) for m in gold for t in m.tokens}, {unit(m, t) for m in predicted for t in m.tokens}
@@ -76,12 +77,12 @@ class Comparison(NamedTuple):
 
     def context(self, tokens: range, width: int = 60) -> tuple[str, str, str]:
         """What stands before the tokens, the tokens, and what follows, each on one line."""
-        text, start, end = (
-            self.annotated.document.text,
-            self.annotated.tokens[tokens[0]][0],
-            self.annotated.tokens[tokens[-1]][1],
-        )
-        left, own, right = text[max(start - width, 0) : start], text[start:end], text[end : end + width]
+        text = self.annotated.document.text
+        start = self.annotated.tokens[tokens[0]][0]
+        end = self.annotated.tokens[tokens[-1]][1]
+        left = text[max(start - width, 0) : start]
+        own = text[start:end]
+        right = text[end : end + width]
         return " ".join(left.split()), " ".join(own.split()), " ".join(right.split())
 
 

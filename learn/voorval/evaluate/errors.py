@@ -19,11 +19,13 @@ def _kind(predicted: Mark, gold: Mark) -> int:
 
 def _outcomes(comparison: Comparison) -> Iterator[tuple[str | None, ...]]:
     name = comparison.annotated.document.id
-    gold_index, predicted_index = by_token(comparison.gold), by_token(comparison.predicted)
+    gold_index = by_token(comparison.gold)
+    predicted_index = by_token(comparison.predicted)
     for mark in comparison.predicted:
         # The nearest annotation: the right type counts for more than the right edges.
         gold = min(overlapping(mark, gold_index), key=lambda g: (g.label != mark.label, _kind(mark, g)), default=None)
-        kind, context = KINDS[_kind(mark, gold)] if gold else "spurious", comparison.context(mark.tokens)
+        kind = KINDS[_kind(mark, gold)] if gold else "spurious"
+        context = comparison.context(mark.tokens)
         about_gold = (gold.label, comparison.context(gold.tokens)[1]) if gold else (None, None)
         yield kind, name, mark.mention.form, mark.label, *about_gold, *context, normalise(context[1])
     for mark in comparison.gold:
@@ -39,7 +41,8 @@ def outcomes(evaluation: Evaluation) -> pl.DataFrame:
 
 
 def error_tables(evaluation: Evaluation) -> dict[str, pl.DataFrame]:
-    rows, kind = outcomes(evaluation), pl.col("kind")
+    rows = outcomes(evaluation)
+    kind = pl.col("kind")
     typed_right = kind.is_in(["right", "wrong boundary"])
     entries = (
         rows.filter(pl.col("form").is_not_null())

@@ -44,7 +44,8 @@ class Evaluation:
         layer: str = "event",
         level: int | None = None,
     ) -> "Evaluation":
-        name, comparisons = label_names(ontology, level), []
+        name = label_names(ontology, level)
+        comparisons = []
         for annotated, mentions in zip(map(segmented, gold), predicted, strict=True):
             sides = (marks(annotated, side, layer, name) for side in (annotated.mentions, mentions))
             comparisons.append(Comparison(annotated, *sides))

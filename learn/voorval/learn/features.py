@@ -41,10 +41,14 @@ class Features:
         names: dict[str, dict[str, int]] | None = None,
     ) -> None:
         """Without `names`, the columns of each kind of block, the first view makes them."""
-        self.lexicon, self.vectors, self.rules, self.names = lexicon, vectors, rules, names or {}
+        self.lexicon = lexicon
+        self.vectors = vectors
+        self.rules = rules
+        self.names = names or {}
 
     def blocks(self, view: View) -> list[Block]:
-        tokens, at = view.tokens, view.positions
+        tokens = view.tokens
+        at = view.positions
         words, matrix = self._describe(tokens.distinct)
         around = self._matrix("neighbour", [word.for_neighbours for word in words])
         kinds = {step: tokens.beside(tokens.kinds, step)[at] for step in (-2, -1, 0, 1, 2)}
@@ -103,7 +107,8 @@ class Features:
 
     def _vectors_of(self, plain: list[str], keys: list[str], roots: list[str]) -> Matrix:
         assert self.vectors
-        rows, get = self.vectors.rows(plain), self._vector_rows.get
+        rows = self.vectors.rows(plain)
+        get = self._vector_rows.get
         for at in np.flatnonzero(rows < 0).tolist():
             rows[at] = get(f"={keys[at]}", get(f"~{roots[at]}", -1))
         return np.asarray(self.vectors.matrix[rows] * (rows >= 0)[:, None], np.float32)
@@ -172,10 +177,14 @@ class Features:
     def _relative(self, view: View, words: list[Word], kinds: dict[int, Offsets], listed: Offsets) -> list[Block]:
         """Where each item stands toward its trigger, and what lies between them."""
         assert view.focus
-        tokens, at, sequences = view.tokens, view.positions, view.sequences
-        first, last = view.focus.firsts[sequences], view.focus.stops[sequences] - 1
+        tokens = view.tokens
+        at = view.positions
+        sequences = view.sequences
+        first = view.focus.firsts[sequences]
+        last = view.focus.stops[sequences] - 1
         side = (at > last).astype(np.intp) - (at < first) + 1
-        low, high = np.where(at < first, at, last), np.where(at < first, first, at)
+        low = np.where(at < first, at, last)
+        high = np.where(at < first, first, at)
         distance = _DISTANCES.searchsorted(np.maximum(high - low, 0) * (side != 1), "right")
 
         def between(mask: Any) -> Offsets:
@@ -185,7 +194,8 @@ class Features:
         labels, types = np.unique(view.focus.labels, return_inverse=True)
         lineages = [self.lexicon.ontology.lineage(label)[-2:] for label in labels.tolist()]
         is_stop = np.array([text in (",", ";", ".", "—") for text in tokens.distinct])[tokens.kinds]
-        trigger, types = tokens.kinds[last], types[sequences]
+        trigger = tokens.kinds[last]
+        types = types[sequences]
         return [
             self._joint(
                 "place",

@@ -38,7 +38,8 @@ def across_documents(gold: Sequence[Annotated], parts: int) -> list[Split]:
 
 
 def _pieces(annotated: Annotated, count: int) -> list[Annotated]:
-    sentences, name = segmented(annotated).sentences, annotated.document.id
+    sentences = segmented(annotated).sentences
+    name = annotated.document.id
     starts = sorted({0, *(sentences[len(sentences) * n // count][0] for n in range(1, count) if sentences)})
     spans = pairwise([*starts, len(annotated.document.text)])
     return [cut(annotated, start, end, f"{name} ({number})") for number, (start, end) in enumerate(spans, 1)]

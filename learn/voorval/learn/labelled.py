@@ -34,7 +34,9 @@ def read_labelled(
     paths: Paths, reading: Reading | None = None, on_notice: NoticeHandler = raise_failure, annotator: str | None = None
 ) -> list[Labelled]:
     """From tables, from lines of text and labels between tabs, or from span annotations: a sentence a passage."""
-    reading, passages, annotated = reading or Reading(), [], []
+    reading = reading or Reading()
+    passages = []
+    annotated = []
     for path in as_paths(paths):
         rows = labelled_rows(path, reading)
         passages += rows or []
@@ -44,7 +46,8 @@ def read_labelled(
         for event in (event for event in document.layer("event") if event.label):
             for at in token_range(document.sentences, event.start, event.end):
                 labels[at].add(event.label)
-        name, text = document.document.id, document.document.text
+        name = document.document.id
+        text = document.document.text
         passages += [
             Labelled(f"{name}@{a}", text[a:b], frozenset(own))
             for (a, b), own in zip(document.sentences, labels, strict=True)
@@ -92,7 +95,8 @@ def _rows(data: bytes, found: table.Format, reading: Reading, bare: bool) -> Ite
                     yield Labelled(f"#{number}", text, frozenset(filter(None, own)))
             return
     for number, record in () if bare else records:
-        cells, at = list(record.values()), find_columns(list(record), columns)
+        cells = list(record.values())
+        at = find_columns(list(record), columns)
         if "text" not in at:
             raise ContentError(
                 f"row {number}: no column '{reading.text_column}'. Name the right one with --text-column."
@@ -129,7 +133,8 @@ def passage_scores(
     by_class, by_passage = (
         np.stack([m.sum(axis) for m in (truth & guess, guess, truth & guess, truth)], -1) for axis in (0, 1)
     )
-    each, support = precision_recall_f1(by_class), by_class[:, 3]
+    each = precision_recall_f1(by_class)
+    support = by_class[:, 3]
     return {
         "passages": len(gold),
         "micro": named(precision_recall_f1(by_class.sum(0))),

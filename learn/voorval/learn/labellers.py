@@ -51,14 +51,17 @@ class Materials:
             return EncoderLabeller.fit(self.encoder, view, heads, targets, self.epochs, self.seed, self.progress)
         vectors = self.vectors and Vectors(self.vectors.words[:_MOST_VECTORS], self.vectors.matrix[:_MOST_VECTORS])
         features = Features(VariantTagger(self.lexicon, self.rules), vectors, self.rules)
-        blocks, schedule = features.blocks(view), schedule._replace(epochs=self.epochs or schedule.epochs)
+        blocks = features.blocks(view)
+        schedule = schedule._replace(epochs=self.epochs or schedule.epochs)
         networks = [Network.fit(blocks, view, h, t, schedule, self.seed) for h, t in zip(heads, targets, strict=True)]
         return FeatureLabeller(features, heads, networks)
 
 
 class FeatureLabeller(Labeller):
     def __init__(self, features: Features, heads: Sequence[Head], networks: Sequence[Network]) -> None:
-        self._features, self._heads, self._networks = features, heads, networks
+        self._features = features
+        self._heads = heads
+        self._networks = networks
 
     def read(self, view: View) -> Probabilities:
         blocks = self._features.blocks(view)
@@ -91,7 +94,8 @@ def load_labeller(folder: Path, about: dict[str, Any], ontology: Ontology) -> La
     lexicon = Lexicon(
         [Entry(form, label, how, tuple(phrases)) for form, label, how, phrases in content["lexicon"]], ontology
     )
-    rules, vectors = Rules.from_table(content["rules"]), Vectors.open(folder / "vectors") if about["vectors"] else None
+    rules = Rules.from_table(content["rules"])
+    vectors = Vectors.open(folder / "vectors") if about["vectors"] else None
     names = {kind: {name: n for n, name in enumerate(listed)} for kind, listed in content["names"].items()}
     with np.load(folder / "weights.npz", allow_pickle=False) as arrays:
         networks = [

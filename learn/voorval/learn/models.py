@@ -102,7 +102,8 @@ def _checksum(files: list[Path], settings: dict[str, Any]) -> str:
 
 
 def load_model(folder: StrPath) -> Model:
-    about, path = describe(folder), Path(folder)
+    about = describe(folder)
+    path = Path(folder)
     if not Ledger.of(folder).whole:
         raise VoorvalError(f"{folder} was not written whole. Train it again.")
     try:

@@ -46,8 +46,11 @@ class Schedule(NamedTuple):
 
 def _marginals(emissions: Matrix, transitions: Matrix, present: Any) -> tuple[Matrix, Matrix]:
     """Forward-backward over (position, window, tag): each tag's probability, and each transition's expected count."""
-    scores, moves = np.exp(emissions - emissions.max(-1, keepdims=True)) + np.float32(1e-20), np.exp(transitions)
-    forward, backward, norms = scores.copy(), np.ones_like(scores), np.empty((*scores.shape[:2], 1), np.float32)
+    scores = np.exp(emissions - emissions.max(-1, keepdims=True)) + np.float32(1e-20)
+    moves = np.exp(transitions)
+    forward = scores.copy()
+    backward = np.ones_like(scores)
+    norms = np.empty((*scores.shape[:2], 1), np.float32)
     for step in range(len(scores)):
         if step:
             forward[step] *= forward[step - 1] @ moves
@@ -92,7 +95,8 @@ class Network:
     def fit(
         cls, blocks: Sequence[Block], view: View, head: Head, targets: Offsets, schedule: Schedule, seed: int
     ) -> "Network":
-        rng, width = np.random.default_rng(seed), head.size + schedule.hidden
+        rng = np.random.default_rng(seed)
+        width = head.size + schedule.hidden
         sparse, dense = ([block for block in blocks if issparse(block.matrix) is kind] for kind in (True, False))
         scales = {block.name: _scale(block, schedule) for block in blocks}
         features = hstack([block.matrix[block.rows] * scales[block.name] for block in sparse], format="csr")
@@ -171,7 +175,8 @@ def _minibatches(view: View, head: Head, targets: Offsets, schedule: Schedule, r
 class _Adagrad:
     def __init__(self, value: Any, rate: float) -> None:
         self.value: Matrix = value.astype(np.float32)
-        self._squares, self._rate = np.full_like(self.value, 0.1), np.float32(rate)
+        self._squares = np.full_like(self.value, 0.1)
+        self._rate = np.float32(rate)
 
     def step(self, gradient: Matrix, rows: Offsets | slice = slice(None)) -> None:
         squares = self._squares[rows] + gradient * gradient

@@ -15,9 +15,14 @@ from voorval.spelling.fold import Offsets
 from voorval.vectors import Matrix, unit
 from voorval.workers.progress import Progress
 
-torch, transformers = require("torch", "neural"), require("transformers", "neural")
-_WINDOW, _MARGIN, _LONGEST_WORD = 80, 8, 24
-_EPOCHS, _BATCH, _RATE = 5, 8, 5e-5
+torch = require("torch", "neural")
+transformers = require("transformers", "neural")
+_WINDOW = 80
+_MARGIN = 8
+_LONGEST_WORD = 24
+_EPOCHS = 5
+_BATCH = 8
+_RATE = 5e-5
 
 
 class Encoder:
@@ -55,10 +60,8 @@ class Encoder:
 
     def embed(self, texts: Sequence[str], progress: bool = False) -> Matrix:
         """The mean vector of each text's first 256 pieces."""
-        order, rows = (
-            np.argsort([len(text) for text in texts]),
-            np.zeros((len(texts), self.model.config.hidden_size), np.float32),
-        )
+        order = np.argsort([len(text) for text in texts])
+        rows = np.zeros((len(texts), self.model.config.hidden_size), np.float32)
         with torch.inference_mode(), Progress("Embedding", lambda: len(texts), "text", progress) as bar:
             for start in range(0, len(texts), 32):
                 chosen = order[start : start + 32]
@@ -79,7 +82,9 @@ class _Window(NamedTuple):
 
 
 def _windows(view: View) -> list[_Window]:
-    tokens, positions, sequences = view.tokens, view.positions, view.sequences
+    tokens = view.tokens
+    positions = view.positions
+    sequences = view.sequences
     spelt = [text[:_LONGEST_WORD] for text in tokens.distinct]
     windows = []
     for start, stop, own_start, own_stop in view.windows(_WINDOW, _MARGIN):
@@ -97,7 +102,8 @@ def _windows(view: View) -> list[_Window]:
 
 class EncoderLabeller(Labeller):
     def __init__(self, encoder: Encoder, heads: Sequence[Head]) -> None:
-        self._encoder, self._heads = encoder, heads
+        self._encoder = encoder
+        self._heads = heads
         self._output = torch.nn.Linear(encoder.model.config.hidden_size, sum(head.size for head in heads)).to(
             encoder.device
         )
@@ -126,7 +132,9 @@ class EncoderLabeller(Labeller):
         progress: bool,
     ) -> Self:
         torch.manual_seed(seed)
-        labeller, windows, rng = cls(encoder := Encoder(name), heads), _windows(view), random.Random(seed)
+        labeller = cls(encoder := Encoder(name), heads)
+        windows = _windows(view)
+        rng = random.Random(seed)
         # A few documents would only spoil the vectors of the pieces that they happen to hold.
         encoder.model.get_input_embeddings().requires_grad_(False)
         learned = [weights for weights in encoder.model.parameters() if weights.requires_grad]

@@ -31,10 +31,8 @@ class Inputs(NamedTuple):
     def of(cls, texts: Sequence[str], encoder: "Encoder | None", progress: bool = False) -> "Inputs":
         text = require("sklearn.feature_extraction.text", "learn")
         shared = {"n_features": _COLUMNS, "alternate_sign": False, "norm": None, "dtype": np.float32}
-        words, letters = (
-            text.HashingVectorizer(ngram_range=(1, 2), **shared),
-            text.HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), **shared),
-        )
+        words = text.HashingVectorizer(ngram_range=(1, 2), **shared)
+        letters = text.HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), **shared)
         # Each distinct word is cut into letter groups once.
         by_word = text.CountVectorizer(token_pattern=r"\S+", dtype=np.float32)
         occurrences = by_word.fit_transform([*texts, "_"])[:-1]
@@ -74,9 +72,12 @@ class Passages:
         truth = np.array([[name in own for name in names] for own in map(set, labels)])
         frequency = np.bincount(inputs.counts.indices, minlength=2 * _COLUMNS)
         idf = ((np.log((1 + len(truth)) / (1 + frequency)) + 1) * (frequency > 0)).astype(np.float32)
-        sparse, dense = inputs.weighted(idf), inputs.embeddings
+        sparse = inputs.weighted(idf)
+        dense = inputs.embeddings
         targets = (truth - truth.mean(0)).astype(np.float32)
-        duals, left_out, groups = np.zeros_like(targets), np.zeros_like(targets), -(-len(truth) // _LARGEST_GROUP)
+        duals = np.zeros_like(targets)
+        left_out = np.zeros_like(targets)
+        groups = -(-len(truth) // _LARGEST_GROUP)
         for rows in (np.arange(group, len(truth), groups) for group in range(groups)):
             kernel = _gram(sparse[rows]) + dense[rows] @ dense[rows].T + _RIDGE * np.eye(len(rows), dtype=np.float32)
             inverse = inv(kernel, overwrite_a=True, check_finite=False)
@@ -133,7 +134,8 @@ def load_encoder(name: str | Path | None) -> "Encoder | None":
 def _gram(rows: Any) -> Any:
     """Common columns go through a dense product, which is many times faster for them."""
     common = np.bincount(rows.indices, minlength=rows.shape[1]) > max(rows.shape[0] // 40, 20)
-    dense, rest = rows[:, common].toarray(), rows[:, ~common]
+    dense = rows[:, common].toarray()
+    rest = rows[:, ~common]
     return dense @ dense.T + (rest @ rest.T).toarray()
 
 
@@ -148,7 +150,8 @@ def _second_stage(scores: Matrix, truth: Any) -> dict[str, Matrix]:
             continue
         scale = np.where(np.arange(labels) == label, 1, 0.08) / np.maximum(scores.std(0), 1e-6)
         fitted = regression().fit(scores * scale, own)
-        mixing[:, label], bias[label] = fitted.coef_[0] * scale, fitted.intercept_[0]
+        mixing[:, label] = fitted.coef_[0] * scale
+        bias[label] = fitted.intercept_[0]
         ranked = own[np.argsort(-fitted.decision_function(scores * scale))]
         # With calibrated scores, F1 is highest at a threshold of half that F1.
         thresholds[label] = (np.cumsum(ranked) / (np.arange(1, len(own) + 1) + own.sum())).max()

@@ -34,7 +34,9 @@ class Pipeline(Tagger):
             raise VoorvalError("two models do the same task. Give one each for triggers, arguments and entities.")
         if not all(isinstance(model, Triggers | Entities | Arguments) for model in models):
             raise VoorvalError("a model of passages finds no mentions. Use it with `voorval classify`.")
-        self._base, self._models, self._threshold = base, models, threshold
+        self._base = base
+        self._models = models
+        self._threshold = threshold
         self._triggers = next((model for model in models if isinstance(model, Triggers)), None)
         self._entities = next((model for model in models if isinstance(model, Entities)), None)
         self._arguments = next((model for model in models if isinstance(model, Arguments)), None)
@@ -88,10 +90,8 @@ class Pipeline(Tagger):
         if not self._arguments:
             return super().fill_arguments(documents)
         batch = Batch([annotated.document for annotated in documents])
-        tokens, events = (
-            Tokens(batch),
-            [(n, event) for n, annotated in enumerate(documents) for event in annotated.layer("event")],
-        )
+        tokens = Tokens(batch)
+        events = [(n, event) for n, annotated in enumerate(documents) for event in annotated.layer("event")]
         offsets = batch.starts.tolist()
         filled: list[list[Mention]] = [[] for _ in documents]
         # Events that share a first word are done in turns, because rows name their trigger by its start.

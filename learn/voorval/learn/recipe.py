@@ -46,7 +46,8 @@ class Recipe:
 
     def build(self, lexicon: Lexicon | None = None) -> Tagger:
         """A model of triggers takes the bundled lexicon's place; lexicons that are named fill its gaps."""
-        lexicon, types = lexicon or self.lexicon(), () if self.models else self.types
+        lexicon = lexicon or self.lexicon()
+        types = () if self.models else self.types
         if self.variants:
             from voorval.spelling.variants import Rules
             from voorval.tagger.variants import VariantTagger

@@ -54,7 +54,8 @@ def _tokens_of(gold: Sequence[Annotated]) -> Tokens:
 
 def _placed(tokens: Tokens, document: int, mentions: Iterable[Mention]) -> Iterator[tuple[int, int, Mention]]:
     """Each mention's first token, and the one after its last."""
-    mentions, offset = list(mentions), tokens.batch.starts[document]
+    mentions = list(mentions)
+    offset = tokens.batch.starts[document]
     spans = np.array([(mention.start, mention.end) for mention in mentions], np.intp).reshape(-1, 2) + offset
     firsts, stops = tokens.covering(spans[:, 0], spans[:, 1])
     return ((a, b, m) for a, b, m in zip(firsts.tolist(), stops.tolist(), mentions, strict=True) if a < b)
@@ -76,8 +77,10 @@ def _mark(tags: Offsets, first: int, stop: int, label: int) -> None:
 
 def _decoded(probabilities: Matrix, view: View, threshold: float) -> tuple[Offsets, Offsets, Offsets, Matrix]:
     """Spans of items: firsts, stops, labels and mean probabilities. An item is in one if O is unlikely enough."""
-    begins, continues = probabilities[:, 1::2], probabilities[:, 2::2]
-    labels, rows = (begins + continues).argmax(1), np.arange(len(probabilities))
+    begins = probabilities[:, 1::2]
+    continues = probabilities[:, 2::2]
+    labels = (begins + continues).argmax(1)
+    rows = np.arange(len(probabilities))
     sure = (begins + continues)[rows, labels]
     inside = sure >= threshold * (1 if begins.shape[1] == 1 else probabilities[:, 0] / (1 - threshold))
     opens = np.ones(len(rows), bool)
@@ -127,10 +130,8 @@ class Triggers(SpanModel):
             for first, stop, event in _layer(tokens, documents, "event"):
                 _mark(edges, first, stop, 0)
                 if event.label:
-                    types[first:stop], relations[first:stop] = (
-                        labels.index(ontology[event.label].name),
-                        event.relation == "evokes",
-                    )
+                    types[first:stop] = labels.index(ontology[event.label].name)
+                    relations[first:stop] = event.relation == "evokes"
             return View.of_documents(tokens), [edges, types, relations]
 
         def fitted(documents: Sequence[Annotated], heads: int) -> Labeller:
@@ -141,7 +142,9 @@ class Triggers(SpanModel):
             )
 
         # Scores and the threshold are set on text that the labeller has not seen.
-        chances, truths, labeller = [], [], None
+        chances = []
+        truths = []
+        labeller = None
         splits = across_documents(gold, 8) if materials.encoder else in_folds(gold, _INNER_FOLDS, materials.seed)
         for rest, held in splits:
             labeller = fitted(rest, 3 if materials.encoder else 1)
@@ -157,7 +160,8 @@ class Triggers(SpanModel):
         return cls(labeller, ontology.including(labels), {"labels": labels, **calibration})
 
     def find(self, tokens: Tokens, threshold: float | None = None) -> pl.DataFrame:
-        view, settings = View.of_documents(tokens), self.settings
+        view = View.of_documents(tokens)
+        settings = self.settings
         probabilities = self.labeller.read(view)
         edges = probabilities(0, None)
         raw = np.clip(1 - edges[:, :1], 1e-6, 1 - 1e-6)
@@ -166,7 +170,8 @@ class Triggers(SpanModel):
         firsts, stops, _, scores = _decoded(edges, view, self._threshold(threshold))
         if not len(firsts):
             return pl.DataFrame(schema=FOUND)
-        items, within = ranges(firsts, stops - firsts), np.cumsum(stops - firsts) - (stops - firsts)
+        items = ranges(firsts, stops - firsts)
+        within = np.cumsum(stops - firsts) - (stops - firsts)
         types, relations = (
             np.add.reduceat(probabilities(head, items) * chance[items], within).argmax(1) for head in (1, 2)
         )
@@ -196,7 +201,8 @@ def _calibration(chances: Matrix, truths: Any) -> dict[str, float]:
         return float((np.logaddexp(0, z) - truths * z).sum() + 2 * (line[0] - 1) ** 2 + 2 * line[1] ** 2)
 
     slope, shift = minimize(loss, [1.0, 0.0], bounds=[(0.1, 5), (-5, 5)]).x
-    calibrated, candidates = expit(slope * x + shift), np.arange(0.15, 0.6, 0.025)
+    calibrated = expit(slope * x + shift)
+    candidates = np.arange(0.15, 0.6, 0.025)
     f1 = [2 * (truths & (calibrated >= t)).sum() / max(truths.sum() + (calibrated >= t).sum(), 1) for t in candidates]
     return {"slope": float(slope), "shift": float(shift), "threshold": round(float(candidates[np.argmax(f1)]), 3)}
 
@@ -208,7 +214,8 @@ class Entities(SpanModel):
     def fit(cls, gold: Sequence[Annotated], materials: Materials) -> Self:
         tokens = _tokens_of(gold)
         spans = [span for span in _layer(tokens, gold, "entity") if span[2].label]
-        labels, tags = sorted({entity.label for _, _, entity in spans}), np.zeros(len(tokens), np.intp)
+        labels = sorted({entity.label for _, _, entity in spans})
+        tags = np.zeros(len(tokens), np.intp)
         for first, stop, entity in spans:
             _mark(tags, first, stop, labels.index(entity.label))
         labeller = materials.fit(View.of_documents(tokens), [Head(2 * len(labels) + 1, True)], [tags], ENTITIES)
@@ -228,13 +235,15 @@ class Arguments(SpanModel):
 
     @classmethod
     def fit(cls, gold: Sequence[Annotated], materials: Materials) -> Self:
-        tokens, ontology = _tokens_of(gold), materials.lexicon.ontology
+        tokens = _tokens_of(gold)
+        ontology = materials.lexicon.ontology
         events = [
             (n, *span) for n, annotated in enumerate(gold) for span in _placed(tokens, n, annotated.layer("event"))
         ]
         _, firsts, stops, triggers = zip(*events, strict=True)
         focus = Focus(np.array(firsts), np.array(stops), [ontology[event.label].name for event in triggers])
-        view, groups = View.around(tokens, focus, _REACH), _role_groups(triggers)
+        view = View.around(tokens, focus, _REACH)
+        groups = _role_groups(triggers)
         targets = [np.zeros(view.lengths.sum(), np.intp) for _ in groups]
         seen: dict[str, set[str]] = defaultdict(set)
         for (document, _, _, event), label, start, first, length in zip(
@@ -267,7 +276,10 @@ class Arguments(SpanModel):
             return pl.DataFrame(schema=FOUND).with_columns(trigger=pl.lit(None, pl.Int64))
         labels, types = np.unique([self.ontology[label].name for label in events["label"]], return_inverse=True)
         view = View.around(tokens, Focus(firsts, stops, labels[types].tolist()), self.settings["reach"])
-        read, positions, sequences, found = self.labeller.read(view), view.positions, view.sequences, []
+        read = self.labeller.read(view)
+        positions = view.positions
+        sequences = view.sequences
+        found = []
         for head, roles in enumerate(self.settings["groups"]):
             allowed = np.array([np.isin(roles, list(self.allowed(label))) for label in labels.tolist()])
             probabilities = read(head, None)

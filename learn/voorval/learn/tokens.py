@@ -18,7 +18,8 @@ class Tokens:
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
-        folded, words = batch.folded, Words.of(batch.folded)
+        folded = batch.folded
+        words = Words.of(batch.folded)
         word_starts, word_ends = folded.source_spans(words.starts, words.ends)
         starts, ends = token_spans(batch.codes)
         outside = word_starts.searchsorted(starts, "right") == word_ends.searchsorted(starts, "right")

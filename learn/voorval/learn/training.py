@@ -58,7 +58,8 @@ def cross_validate(
 ) -> Evaluation | None:
     """None where there is too little to split. A protocol leaves each of its documents out in turn."""
     if protocol and protocol.documents:
-        scored, extra = protocol.scored(gold), protocol.only_trained_on(gold)
+        scored = protocol.scored(gold)
+        extra = protocol.only_trained_on(gold)
         splits = [([other for other in scored if other is not held] + extra, [held]) for held in scored]
     else:
         splits = in_folds(
@@ -95,7 +96,8 @@ def cross_validate_passages(
     predicted: dict[int, dict[str, float]] = {}
     with Progress("Cross-validating", lambda: folds, "fold", progress) as bar:
         for fold in np.unique(fold_of).tolist():
-            rest, held = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+            rest = np.flatnonzero(fold_of != fold)
+            held = np.flatnonzero(fold_of == fold)
             model = Passages.fit(inputs.take(rest), [passages[at].labels for at in rest.tolist()], ontology)
             predicted |= zip(held.tolist(), model.label(inputs.take(held)), strict=True)
             bar.reach(fold + 1)

@@ -32,7 +32,8 @@ _REMEDY = "Give a word2vec or fastText file, or make one with `voorval expand tr
 class Vectors:
     def __init__(self, words: list[str], matrix: Matrix) -> None:
         """Normalised words, each with a row of length 1."""
-        self.words, self.matrix = words, matrix
+        self.words = words
+        self.matrix = matrix
         self._rows = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))
 
     def rows(self, words: Iterable[str]) -> NDArray[np.intp]:
@@ -92,7 +93,8 @@ def _read(path: StrPath, progress: bool) -> tuple[list[str], Matrix]:
     """Not gensim's word2vec reader, which refuses a whole file over one key with a space or bad UTF-8."""
     with open(path, "rb") as file, Progress("Reading vectors", lambda: os.path.getsize(path), shown=progress) as bar:
         stream = peekable(gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file)  # type: ignore[arg-type]
-        words, rows = [], bytearray()
+        words = []
+        rows = bytearray()
         try:
             for word, vector in _rows(stream, path):
                 words.append(normalise(word.decode(errors="replace")))
@@ -120,7 +122,8 @@ def _rows(stream: io.BufferedReader, path: StrPath) -> Iterator[tuple[bytes, byt
         if head.startswith(b"\x80") and b"gensim" in head:
             raise ContentError("a pickled gensim model, which is unsafe to open. Save it with wv.save_word2vec_format.")
         raise ContentError(f"{'a web page, ' * head.lstrip().startswith(b'<')}not a model of word vectors. {_REMEDY}")
-    size, count = int(header[2]) if header else text[1].count(b" ") if text else 0, 0
+    size = int(header[2]) if header else text[1].count(b" ") if text else 0
+    count = 0
     stream.read(header.end() if header else 0)
     for count, row in enumerate(_text_rows(stream, size) if text else _binary_rows(stream, 4 * size), 1):  # noqa: B007
         yield row
@@ -136,9 +139,11 @@ def _text_rows(stream: io.BufferedReader, size: int) -> Iterator[tuple[bytes, by
 
 
 def _binary_rows(stream: io.BufferedReader, width: int) -> Iterator[tuple[bytes, bytes]]:
-    data, position = b"", 0
+    data = b""
+    position = 0
     while more := stream.read(1 << 22):
-        data, position = data[position:] + more, 0
+        data = data[position:] + more
+        position = 0
         while 0 <= (space := data.find(b" ", position)) < len(data) - width:
             yield data[position:space].strip(), data[space + 1 : space + 1 + width]
             position = space + 1 + width

@@ -53,7 +53,8 @@ class _TabReader:
             if '"' in line:
                 cells, line_count = self._with_quotes(line)
             else:
-                cells, line_count = line.rstrip("\r\n").split("\t"), 1
+                cells = line.rstrip("\r\n").split("\t")
+                line_count = 1
             self._width = max(self._width, len(cells))
             yield cells, line_count
 

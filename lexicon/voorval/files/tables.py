@@ -110,13 +110,15 @@ def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
         sheet.write_row(0, 0, columns, bold)
         return sheet
 
-    sheet, row = None, 1
+    sheet = None
+    row = 1
     for frame in frames:
         sheet = sheet or start_sheet(frame.columns)
         # Dates as text, because spreadsheets know none before 1900.
         for values in frame.with_columns(pl.col(pl.Date).cast(pl.String)).iter_rows():
             if row == _WORKSHEET_ROWS:
-                sheet, row = start_sheet(frame.columns), 1
+                sheet = start_sheet(frame.columns)
+                row = 1
             for column, value in enumerate(values):
                 if isinstance(value, str):
                     if len(value) > _WORKSHEET_CELL:

@@ -14,7 +14,8 @@ class Change(NamedTuple):
 
 
 def diff(old: Lexicon, new: Lexicon) -> list[Change]:
-    before, after = _meanings(old), _meanings(new)
+    before = _meanings(old)
+    after = _meanings(new)
     return [
         Change(
             "added" if form not in before else "removed" if form not in after else "changed",

@@ -172,7 +172,9 @@ def _read_turtle(path: Path) -> Iterator[EventType]:
     for triple in triples:
         if not isinstance(triple.subject, rdf.NamedNode) or not isinstance(triple.object, rdf.NamedNode | rdf.Literal):
             continue
-        name, link, value = _local_name(triple.subject.value), triple.predicate.value, triple.object.value
+        name = _local_name(triple.subject.value)
+        link = triple.predicate.value
+        value = triple.object.value
         if value in _CLASSES:
             parents.setdefault(name, None)
         elif link in _PARENT_LINKS:

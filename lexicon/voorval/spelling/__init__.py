@@ -22,5 +22,6 @@ def is_word_character(character: str) -> bool:
 
 def stands_in(form: str, phrase: str) -> bool:
     """Whether the form is a run of whole words of the phrase."""
-    form, phrase = normalise(form), normalise(phrase)
+    form = normalise(form)
+    phrase = normalise(phrase)
     return form in phrase and bool(re.search(rf"(?<!\w){re.escape(form)}(?!\w)", phrase))

@@ -86,7 +86,8 @@ class Folded(NamedTuple):
     def source_spans(self, starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets]:
         lasts = ends - 1
         for shift in reversed(self.shifts):
-            starts, lasts = shift.back(starts), shift.back(lasts)
+            starts = shift.back(starts)
+            lasts = shift.back(lasts)
         return starts, lasts + 1
 
     def offsets(self, source_offsets: Offsets) -> Offsets:
@@ -106,7 +107,8 @@ class Folded(NamedTuple):
         in_word = np.frombuffer(padding + self.exact + padding, np.uint8) > GAP
         # Row i has what comes before offset i, and row i + _LONGEST_WORD what comes after it.
         windows = np.lib.stride_tricks.sliding_window_view(in_word, _LONGEST_WORD)
-        firsts, stops = self.offsets(starts), self.offsets(ends)
+        firsts = self.offsets(starts)
+        stops = self.offsets(ends)
         # With no gap in sight argmin is 0, so a script that is written without spaces is cut anywhere.
         rest = windows[firsts + _LONGEST_WORD].argmin(1) * in_word[firsts + _LONGEST_WORD - 1]
         begun = windows[stops][:, ::-1].argmin(1) * in_word[stops + _LONGEST_WORD]
@@ -130,7 +132,8 @@ class Tally:
         self._totals = np.cumsum(counts) - counts
 
     def before(self, offsets: Offsets) -> Offsets:
-        words, below = offsets >> 6, (np.uint64(1) << (offsets & 63).astype(np.uint64)) - np.uint64(1)
+        words = offsets >> 6
+        below = (np.uint64(1) << (offsets & 63).astype(np.uint64)) - np.uint64(1)
         return np.asarray(self._totals[words] + np.bitwise_count(self._bits[words] & below), np.intp)
 
 
@@ -230,7 +233,8 @@ def _join_breaks(data: bytearray) -> tuple[bytearray, Shift, Offsets]:
     marks = marks[(view[marks + 1] == SPACE) & (view[marks - 1] > GAP)]
     lengths = 2 + (view[marks + 2] <= _LAST_MARK).astype(np.intp)
     continued = view[marks + lengths] > GAP
-    marks, lengths = marks[continued], lengths[continued]
+    marks = marks[continued]
+    lengths = lengths[continued]
     soft = (lengths == 2) & (view[marks] <= _LAST_SOFT_MARK)
     view[ranges(marks, lengths)] = _DELETE
     shift = Shift.after_removing(marks, lengths)

@@ -22,10 +22,8 @@ from voorval.spelling.fold import GAP_BYTE, fold_forms
 DEFAULT_LANGUAGE = "dutch"
 Rewrites = tuple[tuple[bytes, bytes], ...]
 _ACCENTS = re.compile(rb"\xcc[\x80-\xbf]|\xcd[\x80-\xaf]")
-_PAIRS, _LISTS = (
-    ("alternations", "prefixes", "misreadings", "derivations"),
-    ("suffixes", "glued", "short_vowels", "never"),
-)
+_PAIRS = ("alternations", "prefixes", "misreadings", "derivations")
+_LISTS = ("suffixes", "glued", "short_vowels", "never")
 _STRIPPED = b"#"
 
 
@@ -158,7 +156,8 @@ class Variant(NamedTuple):
 class VariantIndex:
     def __init__(self, forms: Sequence[bytes], rules: Rules) -> None:
         """The forms are folded single words."""
-        self._forms, self._rules = forms, rules
+        self._forms = forms
+        self._rules = rules
         keys = rules.keys(forms)
         self._never = set(rules.keys(rules.never)).difference(keys)
         self._by_key: dict[bytes, tuple[Kind, list[int]]] = {}
@@ -184,7 +183,8 @@ class VariantIndex:
         """The nearest form, for the number of each word that is a variant of one."""
         keys = self._rules.keys(words)
         stems = self._rules.stems(keys)
-        by_key, by_stem = self._by_key, self._by_stem
+        by_key = self._by_key
+        by_stem = self._by_stem
         found = {at: by_stem[stem] for at, stem in enumerate(stems) if stem in by_stem}
         found |= {at: by_key[key] for at, key in enumerate(keys) if key in by_key}
         variants = {}

@@ -117,7 +117,8 @@ class Inputs:
                 yield file
             else:
                 yield from self._unpacker.file(file)
-                self._finished, self._unpacker.position = self._finished + file.size, 0
+                self._finished = self._finished + file.size
+                self._unpacker.position = 0
 
     def files(self, path: str) -> Iterator[Item]:
         source = Source(printable(os.path.basename(path)), path, 0, given=True)

@@ -63,7 +63,8 @@ class Tagged(NamedTuple):
 def shards(items: Iterable[Item], growing: bool = False) -> Iterator[list[Item]]:
     """With `growing`, later shards are up to four times as large, so that a large run has few files."""
     shard: list[Item] = []
-    size, limit = 0, SHARD_SIZE
+    size = 0
+    limit = SHARD_SIZE
     for item in items:
         shard.append(item)
         size += _FILE_COST
@@ -71,7 +72,9 @@ def shards(items: Iterable[Item], growing: bool = False) -> Iterator[list[Item]]
             size += item.size // _XML_DISCOUNT if item.held is None and item.name.endswith("xml") else item.size
         if size >= limit:
             yield shard
-            shard, size, limit = [], 0, min(limit + growing * SHARD_SIZE // 8, 4 * SHARD_SIZE)
+            shard = []
+            size = 0
+            limit = min(limit + growing * SHARD_SIZE // 8, 4 * SHARD_SIZE)
     if shard:
         yield shard
 
@@ -114,7 +117,8 @@ def batches(items: Iterable[Document | Excerpt | Notice]) -> Iterator[list[Docum
     for item in items:
         if documents and (size >= BATCH_SIZE or isinstance(item, Excerpt)):
             yield documents
-            documents, size = [], 0
+            documents = []
+            size = 0
         if isinstance(item, Document):
             documents.append(item)
             size += len(item.text)
@@ -180,12 +184,15 @@ class Stitcher:
     def place(self, tagged: Tagged) -> Tagged:
         if (seam := tagged.seam) is None:
             return tagged
-        name, part = tagged.documents["document"][0], seam.part
+        name = tagged.documents["document"][0]
+        part = seam.part
         start = self._starts.pop((name, part.stamp, part.offset), None) if part.offset else (0, None, 1)
         if start is None:
             # A part before this one failed and was reported, so these offsets are unknown.
             return Tagged(*(None if table is None else table.clear() for table in tagged[:3]))  # type: ignore[arg-type]
-        offset, page, lines_before = start[0], start[1], start[2] - seam.first_line
+        offset = start[0]
+        page = start[1]
+        lines_before = start[2] - seam.first_line
         own_page = pl.col("page").fill_null(pl.lit(page, pl.String))
         line = (pl.col("line").cast(pl.Int64) + pl.col("page").is_null() * lines_before).cast(pl.String)
         length, last_page, last_line = seam.end

@@ -74,7 +74,8 @@ class Unpacker:
         self._keep_sidecars = keep_sidecars
         self.position = 0
         """Bytes passed of the file in hand."""
-        self._reading, self._split = reading, split
+        self._reading = reading
+        self._split = split
         self._allowance = 0
 
     def file(self, source: Source) -> Iterator[Item]:
@@ -155,7 +156,9 @@ class Unpacker:
     def _parts(self, source: Source, data: bytes, stream: io.BufferedReader | None) -> Iterator[Source]:
         mark = data[:2] if data.startswith(UTF16_MARKS) else b""
         inventory = is_inventory(decode(data[: character_start(data, MARGIN)], self._reading.encoding).text)
-        offset, last, stamp = 0, False, source.stamp + source.size
+        offset = 0
+        last = False
+        stamp = source.stamp + source.size
         checksum = stamp
         while not last:
             held = None
@@ -165,7 +168,8 @@ class Unpacker:
                 self._spend(PART_SIZE)
                 wanted = min(offset, MARGIN) + PART_SIZE + MARGIN
                 data += stream.read(max(wanted + 1 - len(data), 0))
-                held, last = data[:wanted], len(data) <= wanted
+                held = data[:wanted]
+                last = len(data) <= wanted
                 data = data[wanted - 2 * MARGIN :]
                 # An archive's dates say little, and a change here moves the offsets of all that follows.
                 checksum = zlib.crc32(held, checksum & 0xFFFFFFFF)

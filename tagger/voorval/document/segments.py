@@ -54,18 +54,22 @@ def _tokens(text: str, edges: list[int]) -> tuple[Span, ...]:
     starts, ends = token_spans(code_points(text))
     cuts = np.unique(np.array(edges, np.intp))
     inside = cuts[starts.searchsorted(cuts) > ends.searchsorted(cuts, "right")]
-    starts, ends = np.sort(np.append(starts, inside)), np.sort(np.append(ends, inside))
+    starts = np.sort(np.append(starts, inside))
+    ends = np.sort(np.append(ends, inside))
     return tuple(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
 def _sentences(document: Document, tokens: Sequence[Span], unbroken: list[Span]) -> Iterator[Span]:
-    text, first = document.text, 0
+    text = document.text
+    first = 0
     covered = np.zeros(len(text) + 1, bool)
     for start, end in unbroken:
         covered[start + 1 : end] = True
     page_starts = {bisect_left(tokens, (page.start, 0)) for page in document.pages}
     for index in range(1, len(tokens)):
-        end, start, length = tokens[index - 1][1], tokens[index][0], index - first
+        end = tokens[index - 1][1]
+        start = tokens[index][0]
+        length = index - first
         if index not in page_starts and (length < _SHORTEST_SENTENCE or end == start) and length < _LONGEST_SENTENCE:
             continue
         if (
@@ -91,7 +95,8 @@ def widened(mentions: Iterable[Mention], text: str, tokens: Sequence[Span]) -> t
     fitted = []
     for mention in mentions:
         if touched := token_range(tokens, mention.start, mention.end):
-            start, end = tokens[touched[0]][0], tokens[touched[-1]][1]
+            start = tokens[touched[0]][0]
+            end = tokens[touched[-1]][1]
             if (start, end) != (mention.start, mention.end) or mention.arguments:
                 arguments = widened(mention.arguments, text, tokens)
                 mention = replace(mention, start=start, end=end, text=text[start:end], arguments=arguments)

@@ -63,7 +63,8 @@ def _rank(line: Element, ranks: dict[str | None, int]) -> int:
 
 def _strings(line: Element) -> list[_String]:
     strings: list[_String] = []
-    uses_spaces, after_space = line.find("{*}SP") is not None, False
+    uses_spaces = line.find("{*}SP") is not None
+    after_space = False
     for child in line:
         tag = local_name(child)
         if tag == "String" and (text := child.get("CONTENT", "").strip()):
@@ -80,7 +81,9 @@ def _restore_break(first: _String, second: _String) -> None:
     """SUBS_CONTENT has the whole word, which may differ from its halves (Zuk-ker, Zucker)."""
     if first.element.get("SUBS_TYPE") != "HypPart1":
         return
-    whole, (opening, _), tail = (_edges(first.element.get("SUBS_CONTENT", ""))[1], _edges(first.text), second.text)
+    whole = _edges(first.element.get("SUBS_CONTENT", ""))[1]
+    (opening, _) = _edges(first.text)
+    tail = second.text
     ending = _edges(tail)[1]
     if ending and whole.endswith(ending) and whole != ending:
         first.text = opening + whole.removesuffix(ending)

@@ -8,7 +8,8 @@ from itertools import count
 from voorval.document import Annotated, Document, Mention, in_order, mention_at
 from voorval.errors import ContentError
 
-_ARGUMENT, _UNTYPED = "Argument", "Untyped"
+_ARGUMENT = "Argument"
+_UNTYPED = "Untyped"
 _RELATIONS = ("isOfType", "evokes")
 _SPAN_LINE = re.compile(r"(T\w+)\t(\S+) (\d{1,9} \d{1,9}(?:;\d{1,9} \d{1,9})*)(?:\t(.*))?")
 
@@ -71,7 +72,8 @@ def read(document: Document, annotations: str, configuration: str, unnamed: str)
 
 
 def write(annotated: Annotated) -> str:
-    lines, numbers = [], count(1)
+    lines = []
+    numbers = count(1)
 
     def span(mention: Mention, name: str) -> str:
         # A span may not hold a line end, so it is written in fragments.

@@ -31,7 +31,8 @@ def read(data: bytes, name: str, reading: Reading) -> list[Annotated]:
         elif len(cells) < 2:
             raise ContentError(f"line {number}: '{line[:40]}' has no tag. Give it one; O stands for none.")
         elif started or tagged or cells[0].lower() not in _HEADINGS:
-            word, tag = cells[0], next((cell for cell in reversed(cells[1:]) if cell), "")
+            word = cells[0]
+            tag = next((cell for cell in reversed(cells[1:]) if cell), "")
             documents[-1][-1].append(('"' if word == '""""' else word, tag))
         started = started or bool(line.strip())
     filled = [sentences for sentences in documents if any(sentences)]
@@ -76,7 +77,8 @@ def from_tags(name: str, sentences: Sequence[Sentence], layer: str) -> Annotated
 
 def write(annotated: Annotated, mentions: Iterable[Mention]) -> str:
     """The mentions do not overlap."""
-    text, tokens = annotated.document.text, annotated.tokens
+    text = annotated.document.text
+    tokens = annotated.tokens
     tags = ["O"] * len(tokens)
     for mention in mentions:
         for position, index in enumerate(token_range(tokens, mention.start, mention.end)):

@@ -46,11 +46,13 @@ def into_pagexml(data: bytes, reading: Reading, mentions: Sequence[Mention]) -> 
     for mention in mentions:
         for index in (lines := token_range(spans, mention.start, mention.end)):
             start, length, number, offset = origins[index]
-            first, last = max(mention.start - start, 0), min(mention.end - start, length)
+            first = max(mention.start - start, 0)
+            last = min(mention.end - start, length)
             fields = {"offset": offset + first, "length": last - first, "type": mention.label}
             fields |= {"relation": mention.relation or "", "continued": "true" * (len(lines) > 1)}
             tag = " ".join(f"{key}:{_custom_value(value)};" for key, value in fields.items() if value != "")
-            tag, custom = f"{mention.layer} {{{tag}}}", holders[number].get("custom", "")
+            tag = f"{mention.layer} {{{tag}}}"
+            custom = holders[number].get("custom", "")
             if tag not in custom:
                 holders[number].set("custom", f"{custom} {tag}" if custom else tag)
     return _serialised(root)
@@ -118,7 +120,8 @@ def _is_marked(place: _Place, attributes: dict[str, str]) -> bool:
 
 def _put_around(element: Element, attributes: dict[str, str]) -> None:
     seg = etree.Element(etree.QName(etree.QName(element).namespace, "seg"), attributes)
-    seg.tail, element.tail = element.tail, None
+    seg.tail = element.tail
+    element.tail = None
     element.addprevious(seg)
     seg.append(element)
 
@@ -130,7 +133,8 @@ def _wrap(element: Element, in_tail: bool, marks: list[tuple[int, int, dict[str,
     tag = etree.QName(etree.QName(parent).namespace, "seg")
     position = parent.index(element) + 1 if in_tail else 0
     cuts = sorted({edge for start, end, _ in marks for edge in (start, end)})
-    holder, attribute = element, "tail" if in_tail else "text"
+    holder = element
+    attribute = "tail" if in_tail else "text"
     setattr(holder, attribute, text[: cuts[0]])
     for start, end in pairwise([*cuts, len(text)]):
         covering = [attributes for first, last, attributes in marks if first <= start < last]
@@ -141,4 +145,6 @@ def _wrap(element: Element, in_tail: bool, marks: list[tuple[int, int, dict[str,
         parent.insert(position, holder)
         for attributes in covering[1:]:
             inner = etree.SubElement(inner, tag, attributes)
-        inner.text, attribute, position = text[start:end], "tail", position + 1
+        inner.text = text[start:end]
+        attribute = "tail"
+        position = position + 1

@@ -29,7 +29,8 @@ def _expecting(place: str, shape: str) -> Iterator[None]:
 
 
 def read_lines(data: bytes, name: str, reading: Reading) -> list[Annotated]:
-    documents, sentences = [], []
+    documents = []
+    sentences = []
     for number, item in json_objects(iter(decode(data, reading.encoding).text.split("\n"))):
         own_name = str(item.get("id", f"{name}#{number}"))
         with _expecting(f"line {number}", "words and events, a sentence and its event list, or text and label"):
@@ -49,7 +50,8 @@ def _dygie(name: str, item: dict[str, Any]) -> Annotated:
     base = item.get("s_start", 0)
 
     def mention(span: list[Any], layer: str, arguments: Iterable[Mention] = ()) -> Mention:
-        start, end = plain.tokens[span[0] - base][0], plain.tokens[span[-2] - base][1]
+        start = plain.tokens[span[0] - base][0]
+        end = plain.tokens[span[-2] - base][1]
         return mention_at(plain.document.text, start, end, str(span[-1]), layer, arguments=arguments)
 
     mentions = [mention(span, "entity") for span in item.get("ner", [])]

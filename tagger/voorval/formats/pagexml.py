@@ -91,7 +91,9 @@ class PageReader:
         if self._root.next_sibling() or not self._root.name().endswith("PcGts"):
             raise _NeedsLxmlError
         self._prefix = prefix = self._root.name().removesuffix("PcGts")
-        self._line, self._equiv, self._unicode = prefix + "TextLine", prefix + "TextEquiv", prefix + "Unicode"
+        self._line = prefix + "TextLine"
+        self._equiv = prefix + "TextEquiv"
+        self._unicode = prefix + "Unicode"
         self._line_query = _line_query(prefix)
         self._reading = reading
         self._lines = Lines()
@@ -142,8 +144,10 @@ class PageReader:
                 self._collect(node, ids, own_type or outer_type, found)
 
     def _read_region(self, region: Node) -> None:
-        boxes, before = self._reading.boxes, self._lines.length
-        name, query = self._line, self._line_query
+        boxes = self._reading.boxes
+        before = self._lines.length
+        name = self._line
+        query = self._line_query
         texts: list[str] = []
         ids: list[str] = []
         line = region.child(name)

@@ -56,7 +56,9 @@ class TeiReader:
         self._read_asides()
 
     def document(self, name: str) -> tuple[Document, list[Origin]]:
-        lines, origins, page = Lines(), [], None
+        lines = Lines()
+        origins = []
+        page = None
         for line in self._flow:
             if line.page is not None and line.page != page:
                 lines.page(page := line.page)
@@ -106,14 +108,16 @@ class TeiReader:
             if self._reading.wants(region := _aside_type(element)):
                 self._line = None
                 self._read_content(element, region)
-        self._page, self._line = page, None
+        self._page = page
+        self._line = None
 
     def _break(self, element: Element, tag: str) -> None:
         if element.get("break") == "no" and self._flow:
             self._flow[-1].text = broken(self._flow[-1].text)
         self._line = None
         if tag == "pb":
-            self._pages_seen, self._lines_on_page = self._pages_seen + 1, 0
+            self._pages_seen = self._pages_seen + 1
+            self._lines_on_page = 0
             self._page = element.get("n") or element.get(XML_ID) or str(self._pages_seen)
         elif tag == "lb":
             self._next_id = element.get(XML_ID) or element.get("n")
@@ -126,7 +130,9 @@ class TeiReader:
             self._line = _Line(self._page, self._next_id or str(self._lines_on_page))
             self._next_id = None
             self._flow.append(self._line)
-        line, pieces, length = self._line, [self._line.text], len(self._line.text)
+        line = self._line
+        pieces = [self._line.text]
+        length = len(self._line.text)
         for run in _RUNS.finditer(text):
             piece = run[0]
             if piece.isspace():

@@ -24,7 +24,8 @@ def is_inventory(text: str) -> bool:
 def text_document(name: str, text: str, inventory: bool) -> Document:
     if not inventory:
         return Document(name, text)
-    pages, hidden = [], []
+    pages = []
+    hidden = []
     position = 0
     while (position := text.find("#", position)) >= 0:
         at_line_start = position == 0 or text[position - 1] in "\r\n"

@@ -12,11 +12,15 @@ from voorval.formats.options import Layers
 _NAMESPACE = "http://uima.apache.org/resourceSpecifier"
 _DKPRO = "de.tudarmstadt.ukp.dkpro.core.api."
 _WEBANNO = "de.tudarmstadt.ukp.clarin.webanno.api.type."
-TOKEN, SENTENCE = _DKPRO + "segmentation.type.Token", _DKPRO + "segmentation.type.Sentence"
+TOKEN = _DKPRO + "segmentation.type.Token"
+SENTENCE = _DKPRO + "segmentation.type.Sentence"
 ARGUMENT = _DKPRO + "semantics.type.SemArg"
 METADATA = _DKPRO + "metadata.type.DocumentMetaData"
 CAS_METADATA = _WEBANNO + "CASMetadata"
-_STRING, _BOOLEAN, _TOP, _SPAN = "uima.cas.String", "uima.cas.Boolean", "uima.cas.TOP", "uima.tcas.Annotation"
+_STRING = "uima.cas.String"
+_BOOLEAN = "uima.cas.Boolean"
+_TOP = "uima.cas.TOP"
+_SPAN = "uima.tcas.Annotation"
 _CHAIN_LINK = _DKPRO + "coref.type.CoreferenceLink"
 # What INCEpTION puts in an XMI unasked. Features that are not listed are strings.
 _KNOWN = {

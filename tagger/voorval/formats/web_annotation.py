@@ -39,7 +39,8 @@ def write(annotated: Annotated, link: str | None) -> Iterator[tuple[str | None, 
 
 
 def _selectors(mention: Mention, text: str, offset: int) -> list[dict[str, object]]:
-    start, end = mention.start - offset, min(mention.end - offset, len(text))
+    start = mention.start - offset
+    end = min(mention.end - offset, len(text))
     around = {"prefix": text[max(start - _CONTEXT, 0) : start], "suffix": text[end : end + _CONTEXT]}
     return [
         {"type": "TextQuoteSelector", "exact": text[start:end], **around},

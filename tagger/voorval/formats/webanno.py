@@ -78,7 +78,8 @@ class _Reader:
     def _read_token(self, cells: list[str], number: int) -> None:
         if len(cells) != self._width or not (offsets := _OFFSETS.fullmatch(cells[1])):
             raise ContentError(f"line {number}: expected {self._width} columns, with offsets second. Export it again.")
-        start, end = int(offsets[1]), int(offsets[2])
+        start = int(offsets[1])
+        end = int(offsets[2])
         if self._pending:
             # What lies between sentences is not in the file.
             sentence = "\n".join(self._pending).lstrip()
@@ -86,7 +87,8 @@ class _Reader:
                 self._texts[-1] = self._texts[-1][: start - self._length]
             gap = max(start - self._length, 0)
             self._texts += ["\n".rjust(gap) if gap else "", sentence]
-            self._length, self._pending = start + Utf16(sentence).length, []
+            self._length = start + Utf16(sentence).length
+            self._pending = []
             self.sentences.append((start, end))
         if "." not in cells[0] and self.sentences:
             self.tokens.append((start, end))
@@ -108,8 +110,10 @@ class _Reader:
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Annotated]:
-    reader, layers = _Reader(re.split(r"\r?\n", decode(data, reading.encoding).text)), reading.layers
-    text, offsets = reader.text, Utf16(reader.text)
+    reader = _Reader(re.split(r"\r?\n", decode(data, reading.encoding).text))
+    layers = reading.layers
+    text = reader.text
+    offsets = Utf16(reader.text)
 
     def points(start: int, end: int) -> Span:
         return offsets.point(start), offsets.point(end)
@@ -143,8 +147,10 @@ def read(data: bytes, name: str, reading: Reading) -> list[Annotated]:
 
 def write(annotated: Annotated, layers: Layers) -> str:
     """The mentions cover whole tokens. Only layers that are used are declared: an unknown one is an error."""
-    text, tokens = NOT_XML.sub(" ", annotated.document.text), annotated.tokens
-    events, entities = annotated.layer("event"), annotated.layer("entity")
+    text = NOT_XML.sub(" ", annotated.document.text)
+    tokens = annotated.tokens
+    events = annotated.layer("event")
+    entities = annotated.layer("entity")
     linked = any(event.arguments for event in events)
     if linked and "_" in layers.event + layers.arguments:
         raise ContentError("INCEpTION cannot read arguments from TSV if their layer or feature has a _. Export XMI.")
@@ -158,7 +164,8 @@ def write(annotated: Annotated, layers: Layers) -> str:
     numbers = count(1)
 
     def place(mention: Mention, column: int, values: list[str], targets: str | None = None) -> str:
-        number, touched = next(numbers), token_range(tokens, mention.start, mention.end)
+        number = next(numbers)
+        touched = token_range(tokens, mention.start, mention.end)
         if not all(index in ids for index in touched):
             raise ContentError(f"'{mention.text[:40]}' lies outside every sentence, which TSV cannot hold. Export XMI.")
         items = [f"{value or '*'}[{number}]" for value in values]
@@ -178,11 +185,9 @@ def write(annotated: Annotated, layers: Layers) -> str:
         values = [roles] * linked + [_value(event.label), _value(event.relation or "")]
         place(event, bool(entities) + linked, values, targets if linked else None)
 
-    lines, offsets, empty = (
-        ["#FORMAT=WebAnno TSV 3.3", *(f"#T_SP={layer}" for layer in header), ""],
-        Utf16(text),
-        "_\t" * width,
-    )
+    lines = ["#FORMAT=WebAnno TSV 3.3", *(f"#T_SP={layer}" for layer in header), ""]
+    offsets = Utf16(text)
+    empty = "_\t" * width
     for (_, end), found in sentences:
         lines.append("")
         lines += [f"#Text={_escape(line, _SPECIAL_IN_TEXT)}" for line in text[tokens[found[0]][0] : end].split("\n")]

@@ -89,7 +89,8 @@ class Cas:
 
     def _span(self, element: Element) -> Span:
         try:
-            start, end = int(element.get("begin", 0)), int(element.get("end", 0))
+            start = int(element.get("begin", 0))
+            end = int(element.get("end", 0))
         except ValueError:
             start = end = -1
         if not 0 <= start <= end <= self.offsets.length:
@@ -120,7 +121,8 @@ class Cas:
                 for entity in self._elements(layers.entity)
             ]
         is_imported = self.bookkeeping("username") == UNOPENED
-        tokens, sentences = self.spans(TOKEN), self.spans(SENTENCE)
+        tokens = self.spans(TOKEN)
+        sentences = self.spans(SENTENCE)
         return Annotated(Document(name, self.text), in_order(mentions), tokens, sentences, finished=not is_imported)
 
     def bookkeeping(self, name: str) -> str | None:

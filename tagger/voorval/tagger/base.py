@@ -81,9 +81,11 @@ class Tagger(ABC):
 
 def _mentions(batch: Batch, found: pl.DataFrame) -> Iterator[tuple[int, int, Mention]]:
     """Each with its document's number and its start in the batch."""
-    owners, offsets = batch.owners(found["start"].to_numpy()).tolist(), batch.starts.tolist()
+    owners = batch.owners(found["start"].to_numpy()).tolist()
+    offsets = batch.starts.tolist()
     for owner, row in zip(owners, found.select(FOUND.names()).iter_rows(named=True), strict=True):
-        start, end = row.pop("start"), row.pop("end")
+        start = row.pop("start")
+        end = row.pop("end")
         yield owner, start, Mention(start - offsets[owner], end - offsets[owner], batch.text[start:end], **row)
 
 
@@ -101,7 +103,8 @@ def mention_table(
 ) -> pl.DataFrame:
     """With `whole_words`, a word that the context would cut is left out of it."""
     found = tagger.find(batch)
-    starts, ends = found["start"].to_numpy(), found["end"].to_numpy()
+    starts = found["start"].to_numpy()
+    ends = found["end"].to_numpy()
     owners = batch.owners(starts)
     offsets = batch.starts[owners]
     pages, lines = batch.pages_and_lines(starts)
@@ -118,7 +121,8 @@ def mention_table(
         columns["trigger"] -= pl.Series(offsets)
     if context:
         first, last = _context_limits(batch, starts)
-        first, last = np.maximum(starts - context, first), np.minimum(ends + context, last)
+        first = np.maximum(starts - context, first)
+        last = np.minimum(ends + context, last)
         if whole_words:
             first, last = batch.folded.whole_words(first, last)
         columns["left"] = batch.slices(first, starts).str.replace_all(r"\s+", " ")
@@ -157,5 +161,6 @@ def _box(document: Document, start: int, end: int) -> str | None:
     last = bisect_right(document.boxes, (end if line_end < 0 else line_end) - 1, key=lambda box: box.start)
     if not (boxes := document.boxes[first:last]):
         return None
-    left, top = min(box.left for box in boxes), min(box.top for box in boxes)
+    left = min(box.left for box in boxes)
+    top = min(box.top for box in boxes)
     return f"{left},{top},{max(box.right for box in boxes) - left},{max(box.bottom for box in boxes) - top}"

@@ -36,5 +36,6 @@ class Automaton:
             return hits[0::3], hits[1::3], hits[2::3]
         # Not iter_long, which loses a short match inside an unfinished longer one.
         hits = np.fromiter(chain.from_iterable(self._plain.iter(haystack.decode("latin-1"))), np.intp)
-        ends, patterns = hits[0::2] + 1, hits[1::2]
+        ends = hits[0::2] + 1
+        patterns = hits[1::2]
         return ends - self._lengths[patterns], ends, patterns

@@ -40,7 +40,8 @@ class Matcher:
         self._phrases: dict[bytes, int] = {}
         for number, form in enumerate(forms):
             if GAP_BYTE in (level := form.translate(_LEVEL)):
-                self._phrases[form], number = number, _BY_CONTENT
+                self._phrases[form] = number
+                number = _BY_CONTENT
             patterns[GAP_BYTE + level + GAP_BYTE] = number
         self._automaton = Automaton(list(patterns) or [GAP_BYTE + b"\xff"], engine)
         self._form_of_pattern = np.fromiter(patterns.values(), np.intp, len(patterns))
@@ -69,7 +70,8 @@ class Matcher:
     def _before_soft_breaks(self, folded: Folded, level: Bytes, joined: Hits) -> Hits:
         """Matches that end at a mark which may be a dash, where the joined word did not match."""
         breaks = folded.soft_breaks
-        first, last = breaks.searchsorted(joined.starts, "right"), breaks.searchsorted(joined.ends)
+        first = breaks.searchsorted(joined.starts, "right")
+        last = breaks.searchsorted(joined.ends)
         breaks = np.delete(breaks, ranges(first, last - first))
         # The stretch before each break, closed with a gap, is scanned once more.
         width = self._automaton.longest
@@ -83,8 +85,10 @@ class Matcher:
 
     def _without_excluded(self, hits: Hits) -> Hits:
         phrases = hits.take(self._excludes[hits.forms])
-        first, last = hits.starts.searchsorted(phrases.starts), hits.starts.searchsorted(phrases.ends)
-        inner, outer = (ranges(first, last - first), phrases.take(np.repeat(np.arange(len(first)), last - first)))
+        first = hits.starts.searchsorted(phrases.starts)
+        last = hits.starts.searchsorted(phrases.ends)
+        inner = ranges(first, last - first)
+        outer = phrases.take(np.repeat(np.arange(len(first)), last - first))
         listed = np.isin(outer.forms * self._count + hits.forms[inner], self._exclusions)
         keep = np.ones(len(hits.starts), bool)
         keep[inner[listed & (hits.ends[inner] <= outer.ends)]] = False
@@ -100,5 +104,6 @@ def leftmost_longest(hits: Hits) -> Hits:
     end = 0
     for index in np.flatnonzero(hits.starts >= sure_end).tolist():
         if hits.starts[index] >= end:
-            keep[index], end = True, hits.ends[index]
+            keep[index] = True
+            end = hits.ends[index]
     return hits.take(keep)

@@ -57,8 +57,10 @@ class WordCache:
         if self._slots is None:
             self._slots = np.zeros(1 << _SLOT_BITS, np.uint64)
         # A hash's top bits choose the slot, which holds the other bits and, in their place, the number.
-        hashes, rest = words.hashes(), np.uint64(64 - _SLOT_BITS)
-        slots, checks = (hashes >> rest).view(np.intp), hashes << np.uint64(_SLOT_BITS)
+        hashes = words.hashes()
+        rest = np.uint64(64 - _SLOT_BITS)
+        slots = (hashes >> rest).view(np.intp)
+        checks = hashes << np.uint64(_SLOT_BITS)
         numbers = self._slots[slots] ^ checks
         unknown = np.flatnonzero(numbers >> np.uint64(_SLOT_BITS))
         _, first, inverse = np.unique(hashes[unknown], return_index=True, return_inverse=True)

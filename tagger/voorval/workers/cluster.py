@@ -46,8 +46,10 @@ class _Watched:
     """A Dask future that does not wait for ever."""
 
     def __init__(self, future: Any, client: Any) -> None:
-        self._future, self._client = future, client
-        self.done, self.exception = future.done, lambda: future.status != "finished"
+        self._future = future
+        self._client = client
+        self.done = future.done
+        self.exception = lambda: future.status != "finished"
 
     def result(self) -> Any:
         from distributed import CancelledError, KilledWorker

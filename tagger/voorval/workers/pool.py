@@ -96,7 +96,8 @@ def in_order(
     name = ""
     try:
         for task in tasks:
-            name, free = describe(task), slots()
+            name = describe(task)
+            free = slots()
             while pending and (pending[0][1].done() or len(pending) >= free + _RUN_AHEAD * bool(local)):
                 yield pending[0][1].result()
                 pending.popleft()

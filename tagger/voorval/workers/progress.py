@@ -9,7 +9,9 @@ from typing import Any
 class Progress:
     def __init__(self, title: str, total: Callable[[], int | None], unit: str = "B", shown: bool = True) -> None:
         """`total` is only called once the bar appears. In a log, it prints twice a minute."""
-        self._title, self._total, self._unit = title, total, unit
+        self._title = title
+        self._total = total
+        self._unit = unit
         self._interval = 0.2 if sys.stderr.isatty() else 30
         self._due = time.monotonic() + max(self._interval, 0.7) if shown else float("inf")
         self._bar: Any = None

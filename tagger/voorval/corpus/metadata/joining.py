@@ -18,7 +18,9 @@ _ENDINGS = re.compile(r"(\.[a-z][a-z0-9]{1,6})+$")
 _INVENTORY = re.compile(r"_([^_/]+)_\d+(?:-\d+)?(?:[ .][^/]*)?$")
 _NUMBER = re.compile(r"\d+[a-z]?")
 # A folder's closeness is its depth, which is less.
-_INVENTORY_CLOSENESS, _FILE_CLOSENESS, _NAME_CLOSENESS = 1000, 1001, 1002
+_INVENTORY_CLOSENESS = 1000
+_FILE_CLOSENESS = 1001
+_NAME_CLOSENESS = 1002
 UNDESCRIBED = 0
 
 

@@ -14,7 +14,10 @@ from voorval.spelling.dates import Months
 
 DATES = ("date_start", "date_end")
 # A fact's name holds no space, so these cannot clash with one.
-KEY, ROLE, FILE, ROW = "the key", "the role", "the file", "the row"
+KEY = "the key"
+ROLE = "the role"
+FILE = "the file"
+ROW = "the row"
 _ANY_KEY = tuple(heading for headings in keys.HEADINGS.values() for heading in headings)
 _COLUMNS = {"key": _ANY_KEY, **keys.HEADINGS, **periods.HEADINGS}
 _IN_RESULTS = (
