@@ -38,15 +38,15 @@ def recovery(options):
     model, vectors = KeyedVectors.load_word2vec_format(path, binary=True), Vectors.load(path)
     first, second = (Lexicon.load(options.release1.with_name(f"lexicon_{name}.csv")) for name in ("v1", "release2"))
     tasks = {"v1, for release 1": (first.entries, Lexicon.load(options.release1))}
-    forms = sorted({form for form, _ in second.distinct()})
+    forms = sorted({form for form, _ in second.distinct})
     # Other thirds than those that the weights were fitted to.
     for seed in (10, 11, 12):
         third = set(random.Random(seed).sample(forms, len(forms) // 3))
         tasks[f"a third of release 2 ({seed})"] = ([e for e in second.entries if normalise(e.form) in third], second)
     for name, (seeds, target) in tasks.items():
         rows = suggest(Lexicon(seeds), options.data / "corpus", vectors, wanted=Wanted(top=1000))
-        ours = len(target.distinct().keys() & set(rows.select("form", "label").rows()))
-        theirs = len(target.distinct().keys() & set(neighbours_in_turn(seeds, model)))
+        ours = len(target.distinct.keys() & set(rows.select("form", "label").rows()))
+        theirs = len(target.distinct.keys() & set(neighbours_in_turn(seeds, model)))
         print(f"Seeded with {name}: {ours}; most_similar {theirs}; {ours / theirs:.1f}x")
 
 

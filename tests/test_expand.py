@@ -108,7 +108,7 @@ def test_the_curators_loop(corpus, tmp_path):
     assert (again["form"].to_list()[:2], again.height) == ([first, third], 6) and second not in again["form"]
     for _ in range(2):
         run("expand", "apply", suggestions, "-l", lexicon)
-    entries = Lexicon.load(lexicon).distinct()
+    entries = Lexicon.load(lexicon).distinct
     assert len(entries) == 5 and (third, "Voyage") in entries
     record = sheet(tmp_path / "l.decisions.csv")
     assert record.select("form", "decision").rows() == [(second, "reject"), (first, "accept"), (third, "accept")]
@@ -151,7 +151,7 @@ def test_apply_keeps_the_layout(tmp_path, before, after, encoding):
     done = apply(write(tmp_path / "s.csv", SHEET), lexicon)
     assert lexicon.read_bytes() == after.encode(encoding)
     assert (done.added, done.removed, done.rejected) == (2, 1, 1)
-    assert ("=geëxec", "Killing") in Lexicon.load(lexicon).distinct()
+    assert ("=geëxec", "Killing") in Lexicon.load(lexicon).distinct
 
 
 def test_apply_to_a_workbook_and_with_a_bad_decision(tmp_path):

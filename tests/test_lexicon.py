@@ -128,7 +128,7 @@ def test_show_diff_and_query(tmp_path):
 @needs_data
 def test_the_globalise_files():
     lexicon = Lexicon.load(RELEASE_1)
-    assert len({form for form, _ in lexicon.distinct()}) == 610
+    assert len({form for form, _ in lexicon.distinct}) == 610
     assert any("geschenke geschencke" in problem.message for problem in check(RELEASE_1))
     assert "StartingARelationship" in Lexicon.load(RELEASE_1.with_name("lexicon_release2.csv")).ontology
     published = Ontology.load(DATA / "globalise/lexicon/ontology.ttl")

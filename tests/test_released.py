@@ -114,5 +114,5 @@ def test_a_sheet_and_its_decisions_carry_over(project):
     run("expand", "suggest", *arguments)
     assert {"reijger", "met"}.isdisjoint(row.form for row in read_suggestions("suggestions.csv", Ontology.load()))
     run("expand", "apply", "suggestions.csv", "-l", "curated.csv")
-    added = Lexicon.load("curated.csv").distinct().keys() - Lexicon.load("lexicon.csv").distinct().keys()
+    added = Lexicon.load("curated.csv").distinct.keys() - Lexicon.load("lexicon.csv").distinct.keys()
     assert added == {("versoecken", "Request"), ("gesonken", "Sinking"), ("maert", "Voyage")}

@@ -62,7 +62,7 @@ def show(
     check_output(output)
     whole = options.load_lexicon(files + lexicons, ontology)
     chosen = whole.select(types) if types else whole
-    entries = list(chosen.distinct().values())
+    entries = list(chosen.distinct.values())
     if output:
         table = chosen.table()
         # It is a lexicon, which people go on to edit.
@@ -97,14 +97,12 @@ def diff(old: str, new: str, ontology: str | None, output: str | None) -> None:
     Example:
       voorval lexicon diff old.csv new.csv
     """
-    import polars as pl
-
-    from voorval.lexicon import Change, Lexicon, diff
+    from voorval.lexicon import diff
 
     check_output(output)
-    changes = diff(Lexicon.load(old, ontology=ontology), Lexicon.load(new, ontology=ontology))
-    emit([pl.DataFrame(changes, dict.fromkeys(Change._fields, pl.String), orient="row")], output)
-    counts = Counter(change.change for change in changes)
+    changes = diff(old, new, ontology=ontology)
+    emit([changes], output)
+    counts = Counter(changes["change"])
     click.echo(", ".join(f"{counts[kind]:,} {kind}" for kind in ("added", "removed", "changed")), err=True)
 
 

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from voorval.errors import warn
 from voorval.files import StrPath
 from voorval.workers.pool import Pool
 
@@ -133,14 +132,9 @@ layers = bundle(
 
 
 def load_lexicon(lexicons: Sequence[StrPath], ontology: StrPath | None) -> "Lexicon":
-    """Load a lexicon, and warn of what looks like a slip."""
-    from voorval.lexicon import Lexicon, Ontology
-    from voorval.lexicon.check import likely_slips
+    from voorval.lexicon import Lexicon
 
-    lexicon = Lexicon.load(*lexicons, ontology=ontology)
-    for slip in likely_slips(lexicon, Ontology.load(ontology)):
-        warn(slip)
-    return lexicon
+    return Lexicon.load(*lexicons, ontology=ontology)
 
 
 def _recipe(

@@ -17,8 +17,8 @@ from voorval.files.results import save_table
 from voorval.files.sheets import loose
 from voorval.files.tables import empty_table
 from voorval.lexicon import Ontology
-from voorval.lexicon.entries import COLUMNS, REQUIRED, NewTypes, Row, parse_relation, split_forms
 from voorval.lexicon.ontology import type_key
+from voorval.lexicon.rows import COLUMNS, REQUIRED, NewTypes, Row, parse_relation, split_forms
 from voorval.spelling import normalise
 
 

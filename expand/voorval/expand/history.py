@@ -105,13 +105,13 @@ class Past:
         record(next(writable, self._records[-1]), rejected, None)
 
     def _pending(self, in_sheet: list[Suggestion]) -> list[Suggestion]:
-        listed = self._lexicon.distinct()
+        listed = self._lexicon.distinct
         accepted = [suggestion for suggestion in in_sheet if suggestion.decision == ACCEPT]
         return [s for s in accepted if ((normalise(s.form), s.label) in listed) == (s.action == "remove")]
 
     def _carried(self, in_sheet: list[Suggestion]) -> list[Suggestion]:
         pending = self._pending(in_sheet)
-        listed = self._lexicon.distinct()
+        listed = self._lexicon.distinct
 
         def is_corrected(row: Suggestion) -> bool:
             if suggested := row.cells.get("suggested"):

@@ -12,13 +12,12 @@ from voorval.expand.history import Past
 from voorval.files import StrPath
 from voorval.lexicon import Entry, Lexicon
 from voorval.spelling import normalise
-from voorval.spelling.fold import GAP, SPACE, as_text, fold_forms
+from voorval.spelling.fold import GAP, SPACE, as_text, fold_forms, spaced
 from voorval.tagger import LexiconTagger
 
 _LONGEST_PHRASE = 4
 _REJECTED_OFTEN = 3
 _RIGHT_SELDOM = 0.25
-_TO_SPACE = bytes.maketrans(bytes([SPACE]), b" ")
 
 
 def mine(
@@ -53,7 +52,7 @@ def _annotated_forms(gold: Sequence[Annotated], lexicon: Lexicon, min_count: int
     evoked: Counter[tuple[str, str]] = Counter()
     for event, folded in zip(events, fold_forms(m.text for m in events), strict=True):
         if folded and min(folded.replace(bytes([SPACE]), b"a")) > GAP:
-            form = as_text(folded.translate(_TO_SPACE))
+            form = as_text(spaced(folded))
         else:
             form = normalise(event.text)
         if any(map(str.isalpha, form)) and form.count(" ") < _LONGEST_PHRASE and ";" not in form:

@@ -13,11 +13,8 @@ from voorval.expand.words import folded_texts
 from voorval.files import StrPath
 from voorval.files.outputs import output_file, refuse_an_input, unless_marked
 from voorval.formats.options import Reading
-from voorval.spelling.fold import BARRIER, GAP, as_text
+from voorval.spelling.fold import as_text, spaced
 from voorval.workers.progress import Progress
-
-# A document a line, and only spaces between its words.
-_TO_LINES = bytes(ord("\n") if code == BARRIER else ord(" ") if code <= GAP else code for code in range(256))
 
 
 @dataclass(frozen=True)
@@ -54,10 +51,10 @@ def train_vectors(
         output_file(output, unless_marked(is_vectors), durable=True) as temporary,
         tempfile.TemporaryDirectory(prefix=".voorval", dir=temporary.parent) as folder,
     ):
-        # gensim trains fastest from a file.
+        # gensim trains fastest from a file, with a document a line.
         with open(corpus := Path(folder, "corpus.txt"), "wb") as file:
             for folded in folded_texts(paths, reading or Reading(), on_notice, progress):
-                file.write(as_text(folded.translate(_TO_LINES)).encode())
+                file.write(as_text(spaced(folded, barrier=b"\n")).encode())
         model = (FastText if chosen.algorithm == "fasttext" else Word2Vec)(
             vector_size=chosen.dimensions,
             window=chosen.window,

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from voorval.spelling.fold import GAP, SPACE, Folded, Offsets
+from voorval.spelling.fold import SPACE, Folded, Offsets, spaced
 from voorval.spelling.variants import Rules
 from voorval.tagger.words import WordCache, Words
 
 LONGEST_PHRASE = 3
 _MOST_KEPT = 3_000_000
-_TO_SPACES = bytes(ord(" ") if code <= GAP else code for code in range(256))
 
 
 class Vocabulary(NamedTuple):
@@ -30,7 +29,7 @@ class Vocabulary(NamedTuple):
             return np.array([key in keys for key in rules.keys(words)], np.intp)
 
         for text in texts:
-            vocabulary.words.update(text.translate(_TO_SPACES).split())
+            vocabulary.words.update(spaced(text).split())
             words = Words.of(Folded(text, np.empty(0, np.intp), ()))
             vocabulary.phrases.update(_phrases(words, np.flatnonzero(cache.numbers(words, is_anchor))))
             for counts in vocabulary:
@@ -39,8 +38,10 @@ class Vocabulary(NamedTuple):
 
 
 def _phrases(words: Words, anchors: Offsets) -> list[bytes]:
-    spaced = (words.starts[1:] - words.ends[:-1] == 1) & (np.frombuffer(words.text, np.uint8)[words.ends[:-1]] == SPACE)
-    stretch = np.append(0, np.cumsum(~spaced))
+    is_spaced = (words.starts[1:] - words.ends[:-1] == 1) & (
+        np.frombuffer(words.text, np.uint8)[words.ends[:-1]] == SPACE
+    )
+    stretch = np.append(0, np.cumsum(~is_spaced))
     phrases = []
     for more in range(1, LONGEST_PHRASE):
         firsts = np.unique(anchors[:, None] - np.arange(more + 1))

@@ -30,7 +30,7 @@ PREFIXES = {
     "sem": "http://semanticweb.cs.vu.nl/2009/11/sem/",
     "voorval": "urn:voorval:terms:",
 }
-_ROLE_LINKS = {"Time": "sem:hasTime"} | dict.fromkeys(("Location", "Source", "Target", "Path"), "sem:hasPlace")
+_ROLE_LINKS = {"time": "sem:hasTime", "place": "sem:hasPlace", "participant": "sem:hasActor"}
 Statement = tuple[str, Any]
 
 
@@ -70,11 +70,16 @@ class _Graph:
         return NamedNode(self._base + "/".join([kind, *(quote(str(part), safe="") for part in parts)]))
 
     def types(self) -> Iterator[Triple]:
-        for name, parent, definition, _, _ in self._run.ontology:
-            node = self.node("type", name)
-            broader = self.node("type", self._run.ontology[parent].name) if parent else None
-            about = (("rdfs:label", name), ("skos:definition", definition or None), ("sem:subTypeOf", broader))
-            yield from _about(node, "sem:EventType", *about)
+        ontology = self._run.ontology
+        for event_type in ontology:
+            broader = self.node("type", ontology[event_type.parent].name) if event_type.parent else None
+            yield from _about(
+                self.node("type", event_type.name),
+                "sem:EventType",
+                ("rdfs:label", event_type.name),
+                ("skos:definition", event_type.definition or None),
+                ("sem:subTypeOf", broader),
+            )
 
     def sources(self) -> Iterator[Triple]:
         for frame in self._run.documents().collect_batches(chunk_size=20_000):
@@ -109,7 +114,7 @@ class _Graph:
             elif label := label_at.get((document, row["trigger"])):
                 body = self.node("role", document, row["trigger"], start, row["label"])
                 event = self.node("occurrence", document, row["trigger"], label)
-                yield Triple(event, T[_ROLE_LINKS.get(row["label"], "sem:hasActor")], body)
+                yield Triple(event, T[_ROLE_LINKS[self._run.ontology.role_kind(row["label"])]], body)
                 yield from _about(
                     body,
                     "sem:Role",

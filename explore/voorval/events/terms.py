@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, diags_array
 
-from voorval.spelling import WORD_BREAK, WORD_CHARACTER
 from voorval.spelling.fold import Offsets, fold_forms
 from voorval.spelling.variants import Rules
+from voorval.tagger.words import written_words
 
 DUPLICATE = 0.9
 _STAMP_TEXTS = 5
@@ -24,13 +24,9 @@ class Terms:
 
     def __init__(self, texts: Sequence[str] | pl.Series, rules: Rules) -> None:
         self._rules = rules
-        words = (
-            pl.Series("word", texts, pl.String)
-            .str.replace_all(rf"(\w){WORD_BREAK}(\w)", "$1$2")
-            .str.extract_all(f"{WORD_CHARACTER}+")
-        )
-        rows = np.repeat(np.arange(len(words), dtype=np.int32), words.list.len().to_numpy())
-        flat = words.explode(empty_as_null=False).drop_nulls()
+        pieces = list(written_words(texts))
+        rows = np.concatenate([owners for owners, _ in pieces]).astype(np.int32)
+        flat = pl.concat(words for _, words in pieces).alias("word")
         spelt = flat.value_counts(name="count").sort("count", "word", descending=[True, False])
         roots, firsts, columns = np.unique(self._roots(spelt["word"].to_list()), return_index=True, return_inverse=True)
         self._columns = {root: column for column, root in enumerate(roots.tolist())}
@@ -38,7 +34,7 @@ class Terms:
         """The commonest way in which each term is written."""
         tokens = columns[flat.cast(pl.Enum(spelt["word"])).to_physical().to_numpy()]
         self.counts = csr_array(
-            (np.ones(len(tokens), np.float32), (rows, tokens.astype(np.int32))), (len(words), len(roots))
+            (np.ones(len(tokens), np.float32), (rows, tokens.astype(np.int32))), (len(texts), len(roots))
         )
         capitals = (spelt["count"] * spelt["word"].str.contains(r"^\p{Lu}")).to_numpy()
         self.is_name = np.bincount(columns, capitals, len(roots)) > 0.8 * np.bincount(

@@ -17,17 +17,18 @@ from voorval.runs.folder import RunFolder
 from voorval.runs.manifest import Manifest, RunInput, StoredPart, new_manifest
 from voorval.runs.parts import Content
 from voorval.runs.survey import origin_of
-from voorval.spelling import BREAK_MARKS, WORD_BREAK, WORD_CHARACTER
+from voorval.spelling import BREAK_MARKS, WORD_CHARACTER
 
 _PART_FILE = re.compile(r"(\d{8}-[0-9a-f]{16})\.parquet")
 _DEAD_KEY = 0
 # A context of 100 characters has about this many or more once its white space is made single.
 _LIKELY_CUT = 80
 
+_BREAK = rf"[{BREAK_MARKS}]\s+[{BREAK_MARKS}]?"
 _PIECE = f"{WORD_CHARACTER}+"
 _CUT_WORD = {
-    "left": f"^(?:[{BREAK_MARKS}] ?[{BREAK_MARKS}]?)?{_PIECE}(?:{WORD_BREAK}{_PIECE})?",
-    "right": f"(?:{_PIECE}{WORD_BREAK})?{_PIECE}(?:[{BREAK_MARKS}] ?[{BREAK_MARKS}]?)?$",
+    "left": f"^(?:[{BREAK_MARKS}] ?[{BREAK_MARKS}]?)?{_PIECE}(?:{_BREAK}{_PIECE})?",
+    "right": f"(?:{_PIECE}{_BREAK})?{_PIECE}(?:[{BREAK_MARKS}] ?[{BREAK_MARKS}]?)?$",
 }
 
 

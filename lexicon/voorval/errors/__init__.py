@@ -20,6 +20,7 @@ class VoorvalWarning(UserWarning):
 
 
 def warn(message: str) -> None:
+    """Tell the user something about a result. The command prints it as a plain line."""
     warnings.warn(message, VoorvalWarning, stacklevel=3)
 
 
@@ -47,4 +48,5 @@ def at_place(file: object, cause: object) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as `1 page` or `1,200 pages`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -38,6 +38,7 @@ def replacing(path: StrPath, durable: bool = True) -> Iterator[Path]:
 
 
 def write_file(path: StrPath, content: bytes | str, durable: bool = True) -> None:
+    """Write all of the content, or leave the file as it was. Text is written as UTF-8."""
     with replacing(path, durable) as temporary:
         temporary.write_bytes(content.encode() if isinstance(content, str) else content)
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
 from voorval.files.atomic import locked, write_file
-from voorval.files.separated import records
+from voorval.files.separated import split_records
 from voorval.files.sheets import Columns, Sheet, escape, open_sheets, row_place, unescape
 from voorval.files.text import UTF16_MARKS, decode
 
@@ -26,6 +26,8 @@ class FormulaInTheWayError(VoorvalError):
 
 
 class RowKey(NamedTuple):
+    """Where a row is: the number of its sheet, and its own."""
+
     sheet: int
     number: int
 
@@ -81,10 +83,12 @@ class Editor:
             self._workbook = workbook_editing.WorkbookFile(self._data)
 
     def heading(self, column: str) -> str:
+        """How the file spells this column's heading."""
         grid = self._grids[0]
         return grid.header[grid.positions[column]]
 
     def place(self, key: RowKey) -> str:
+        """The file and row, for a message."""
         return f"{self._path}, {row_place(self._grids[key.sheet].sheet.title, key.number)}"
 
     def records(self) -> dict[RowKey, dict[str, str]]:
@@ -106,6 +110,7 @@ class Editor:
         return any(cell.strip() for position, cell in enumerate(grid.rows[key.number]) if position not in known)
 
     def is_formula(self, key: RowKey, column: str) -> bool:
+        """Whether a workbook computes this cell, so that it must not be written over."""
         grid = self._grids[key.sheet]
         return (key.number, grid.positions[column] + 1) in self._formulas(grid)
 
@@ -139,6 +144,7 @@ class Editor:
                 grid.put(key.number, position, "")
 
     def save(self) -> None:
+        """Write the changes, if there are any."""
         if not any(grid.changed or grid.removed for grid in self._grids):
             return
         content = self._as_workbook(self._workbook) if self._workbook else _as_text(self._data, self._grids[0])
@@ -194,4 +200,4 @@ def _as_text(data: bytes, grid: _Grid) -> bytes:
 def _row_texts(text: str, separator: str) -> list[str]:
     lines = io.StringIO(text, newline="").readlines()
     remaining = iter(lines)
-    return ["".join(islice(remaining, line_count)) for _, line_count in records(lines, separator)]
+    return ["".join(islice(remaining, line_count)) for _, line_count in split_records(lines, separator)]

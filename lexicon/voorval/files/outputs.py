@@ -24,6 +24,7 @@ HoldsWork = Callable[[Path, bool], bool]
 
 
 def refuse_an_input(output: StrPath, inputs: Iterable[StrPath]) -> None:
+    """Raise if the output is one of these inputs, under any name."""
     if os.path.exists(output) and any(os.path.exists(path) and os.path.samefile(path, output) for path in inputs):
         raise VoorvalError(f"{output} is also an input. Choose another name for the output.")
 

@@ -42,6 +42,7 @@ def file_fingerprint(path: StrPath) -> str | None:
 
 
 def size_in(fingerprint: str) -> int:
+    """The number of bytes that a fingerprint records."""
     return int(fingerprint.partition("-")[0])
 
 
@@ -52,6 +53,8 @@ def is_within(path: str, folder: str) -> bool:
 
 @dataclass
 class Receipt:
+    """What voorval remembers of one file that it wrote."""
+
     fingerprints: list[str]
     """One; while the file is being replaced, the old and the new."""
     origins: list[str] = field(default_factory=list)
@@ -84,6 +87,7 @@ class Ledger:
         write_file(self.folder / LEDGER, json.dumps({"whole": self.whole, "files": files}), durable=False)
 
     def is_untouched(self, name: str) -> bool:
+        """Whether the file is just as voorval wrote it."""
         return name in self.receipts and file_fingerprint(self.folder / name) in self.receipts[name].fingerprints
 
     def origins(self, name: str) -> list[str]:
@@ -113,6 +117,7 @@ class LoneReceipts:
         self._store = os.path.join(user_state_dir("voorval"), "written", digest)
 
     def names(self) -> list[str]:
+        """The files that have a receipt."""
         try:
             return os.listdir(self._store)
         except OSError:
@@ -127,6 +132,7 @@ class LoneReceipts:
         return written == file_fingerprint(os.path.join(self._folder, name))
 
     def add(self, name: str, fingerprint: str) -> None:
+        """Keep a receipt, if the state folder can be written."""
         # Without a receipt, a file is judged by its content.
         with suppress(VoorvalError):
             write_file(os.path.join(self._store, name), fingerprint, durable=False)

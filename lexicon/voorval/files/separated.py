@@ -18,14 +18,15 @@ Record = tuple[list[str], int]
 
 
 def limited_lines(file: io.TextIOWrapper) -> Iterator[str]:
+    """The file's lines. One past the limit raises csv.Error before it is read whole."""
     while line := file.readline(MAX_CELL + 1):
         if len(line) > MAX_CELL:
             raise csv.Error(_TOO_LONG)
         yield line
 
 
-def records(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator[Record]:
-    """Raises csv.Error where quotes do not match, if `strict`."""
+def split_records(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator[Record]:
+    """The records in these lines. Raises csv.Error where quotes do not match, if `strict`."""
     if separator == "\t":
         yield from _TabReader(lines)
         return

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,8 +12,8 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from voorval.errors import ContentError, VoorvalError, at_place
-from voorval.files import StrPath
-from voorval.files.separated import SEPARATORS, limited_lines, records
+from voorval.files.frames import Frame, Table, frame_rows, is_frame, table_name
+from voorval.files.separated import SEPARATORS, limited_lines, split_records
 from voorval.files.text import ENCODING_REMEDY, is_binary, peekable, text_lines
 from voorval.files.workbooks import WORKBOOK_START, Worksheet, visible_sheets
 
@@ -57,14 +58,17 @@ class Sheet:
 
 
 def row_place(title: str, number: int) -> str:
+    """Such as `row 3`, with the sheet's name if there is one."""
     return f"sheet '{title}', row {number}" if title else f"row {number}"
 
 
 def escape(cell: str) -> str:
+    """The cell with an apostrophe before it, if a spreadsheet would run it as a formula."""
     return f"'{cell}" if re.match(FORMULA_START, cell) else cell
 
 
 def unescape(cell: str) -> str:
+    """The reverse of `escape`."""
     return cell[1:] if cell[:1] == "'" and _ESCAPED.match(cell) else cell
 
 
@@ -85,15 +89,32 @@ def find_columns(header: Sequence[str], columns: Columns) -> dict[str, int]:
 
 
 @contextmanager
-def open_sheets(path: StrPath, columns: Columns, required: Sequence[str]) -> Iterator[list[Sheet]]:
-    """Open a CSV, TSV or .xlsx file. A ContentError raised in the block gets the file's name."""
+def open_sheets(table: Table, columns: Columns, required: Sequence[str]) -> Iterator[list[Sheet]]:
+    """Open a CSV, TSV or .xlsx file, or a frame. A ContentError raised in the block gets its name."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            yield read_sheets(peekable(file), columns, required)
+        if is_frame(table):
+            yield [frame_sheet(table, columns, required)]
+        elif isinstance(table, str | os.PathLike):
+            with open(table, "rb", buffering=0) as file:
+                yield read_sheets(peekable(file), columns, required)
+        else:
+            raise VoorvalError(f"a {type(table).__name__} is no table. Give a file's path, or a frame.")
     except OSError as error:
-        raise VoorvalError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+        raise VoorvalError(f"{table}: cannot be read ({error.strerror}). Check the path.") from error
     except ContentError as error:
-        raise VoorvalError(at_place(path, error)) from error
+        raise VoorvalError(at_place(table_name(table), error)) from error
+
+
+def frame_sheet(frame: Frame, columns: Columns, required: Sequence[str]) -> Sheet:
+    """A frame as a sheet, whose rows count from 0."""
+    rows = frame_rows(frame)
+    header = next(rows)
+    positions = find_columns(header, columns)
+    for name in required:
+        if name not in positions:
+            raise MissingColumnsError(f"no column '{columns[name][0]}' among {', '.join(header[:12])}. Rename one.")
+    filled = ((number, cells) for number, cells in enumerate(rows) if "".join(cells).strip())
+    return Sheet(header, 0, positions, filled)
 
 
 def read_sheets(
@@ -144,14 +165,14 @@ def _of_text(file: io.TextIOWrapper, columns: Columns, required: Sequence[str]) 
     beginnings = [line[:65536] for line in top]
     headers = {}
     for separator in SEPARATORS:
-        rows = (cells for cells, _ in records(beginnings, separator, strict=False))
+        rows = (cells for cells, _ in split_records(beginnings, separator, strict=False))
         if header := _best_header(rows, columns, required):
             headers[separator] = header
     if not headers:
         return []
     separator = max(headers, key=lambda separator: headers[separator].fit())
     header = headers[separator]
-    body = _body((cells for cells, _ in records(chain(top, lines), separator)), header, "", separator)
+    body = _body((cells for cells, _ in split_records(chain(top, lines), separator)), header, "", separator)
     return [Sheet(header.cells, header.number, header.positions, body, separator)]
 
 

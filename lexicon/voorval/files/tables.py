@@ -24,6 +24,7 @@ _WORKSHEET_CELL = 32_767
 
 
 def table_suffix(path: StrPath) -> str:
+    """The path's suffix in lower case. One that names no format of ours is refused."""
     if (suffix := Path(path).suffix.lower()) not in SUFFIXES:
         raise VoorvalError(f"{path}: the name does not tell the format. End it in {', '.join(SUFFIXES)}.")
     return suffix
@@ -43,12 +44,14 @@ def write_table(frames: Iterable[pl.DataFrame], path: Path, suffix: str, *, bom:
 
 
 def parquet_bytes(frame: pl.DataFrame, **options: Any) -> bytes:
+    """A whole Parquet file, lightly compressed."""
     content = io.BytesIO()
     frame.write_parquet(content, compression_level=1, **options)
     return content.getvalue()
 
 
 def write_lines(frames: Iterable[pl.DataFrame], file: IO[bytes], suffix: str) -> None:
+    """Write frames as CSV, TSV or JSON Lines to an open file or a pipe."""
     for number, frame in enumerate(frames):
         if suffix == ".jsonl":
             text = frame.write_ndjson()

@@ -19,6 +19,8 @@ ENCODING_REMEDY = "Save it as UTF-8, or name its encoding with --encoding."
 
 
 class Decoded(NamedTuple):
+    """A text, and the encoding that it was in."""
+
     text: str
     encoding: str
 
@@ -48,6 +50,7 @@ def _decode_as(data: bytes, encoding: str) -> Decoded:
 
 
 def is_binary(head: bytes) -> bool:
+    """Whether a file that begins so is no text."""
     head = head[:512]
     controls = len(head) - len(head.translate(None, _CONTROL))
     return head.startswith(b"%PDF") or (controls > 4 + len(head) // 32 and not head.startswith(UTF16_MARKS))
@@ -60,6 +63,7 @@ def character_start(data: bytes, offset: int) -> int:
 
 
 def peekable(stream: IO[bytes]) -> io.BufferedReader:
+    """The stream, buffered so that its first megabyte can be looked at before it is read."""
     return io.BufferedReader(stream, HEAD_SIZE)  # type: ignore[arg-type]
 
 

@@ -25,6 +25,7 @@ def read_description(path: Path, newest: int, missing: str, remedy: str) -> dict
 
 
 def require_fields(path: Path, description: object, names: list[str], remedy: str) -> None:
+    """Refuse a description that lacks one of these."""
     for name in names:
         if not isinstance(description, dict) or description.get(name) is None:
             raise VoorvalError(f"{path} is damaged: it lacks '{name}'. {remedy}")

@@ -19,6 +19,8 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 class WorkbookFile:
+    """An .xlsx file whose cells can be changed while all else in it stays as it is."""
+
     def __init__(self, data: bytes) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(data))
         self._sheets: dict[str, _SheetXml] = {}

@@ -18,6 +18,8 @@ _UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(
 
 
 class Worksheet:
+    """One sheet of a workbook, open for reading."""
+
     def __init__(self, sheet: Any, archive: zipfile.ZipFile) -> None:
         self.title: str = sheet.title
         self.member: str = sheet._worksheet_path
@@ -26,6 +28,7 @@ class Worksheet:
         self._archive = archive
 
     def rows(self) -> Iterator[list[str]]:
+        """Every row from the first, with each cell as text."""
         with _reading_workbook():
             # Some programs state a size that is too small.
             self._sheet.reset_dimensions()
@@ -39,6 +42,7 @@ class Worksheet:
 
 
 def visible_sheets(data: bytes) -> list[Worksheet]:
+    """The sheets of an .xlsx file that are not hidden."""
     import openpyxl
 
     with _reading_workbook():
@@ -68,6 +72,7 @@ def _reading_workbook() -> Iterator[None]:
 
 
 def cell_text(value: object) -> str:
+    """A cell's value as text. A date has no time of day, and nothing is empty."""
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return "" if value is None else str(value)

@@ -1,16 +1,17 @@
 """What counts as an event word."""
 
-from voorval.lexicon.check import Problem, check
-from voorval.lexicon.diff import Change, diff
-from voorval.lexicon.entries import Entry, Lexicon
+from voorval.lexicon.changes import diff
+from voorval.lexicon.checking import Problem, check
+from voorval.lexicon.entries import Lexicon, LexiconSource
 from voorval.lexicon.links import search_link, search_query
 from voorval.lexicon.ontology import EventType, Ontology
+from voorval.lexicon.rows import Entry
 
 __all__ = [
-    "Change",
     "Entry",
     "EventType",
     "Lexicon",
+    "LexiconSource",
     "Ontology",
     "Problem",
     "check",

@@ -17,15 +17,17 @@ def _viewer() -> dict[str, str]:
 
 def search_query(lexicon: Lexicon) -> str:
     """Every form, quoted and joined by OR."""
-    forms = dict.fromkeys(form for form, _ in lexicon.distinct())
+    forms = dict.fromkeys(form for form, _ in lexicon.distinct)
     return " OR ".join('"' + form.replace("\\", "\\\\").replace('"', '\\"') + '"' for form in forms)
 
 
 def search_link(query: str, template: str | None = None) -> str:
+    """The viewer's address that runs the query."""
     return (template or _viewer()["search"]).replace("{query}", quote(query, safe=""))
 
 
 def page_link(page: str | None, template: str | None = None) -> str | None:
+    """The viewer's address of a scan; None if the viewer would not know the page."""
     if not page or not (template or re.match(_viewer()["pages"], page)):
         return None
     return (template or _viewer()["page"]).replace("{page}", quote(page, safe=""))

@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from voorval.errors import ContentError, VoorvalError, did_you_mean, warn
-from voorval.files import StrPath
+from voorval.errors import ContentError, VoorvalError, counted, did_you_mean, warn
+from voorval.files.frames import Table, table_name
 from voorval.files.sheets import loose, open_sheets, row_place
 from voorval.files.text import decode
 
@@ -20,6 +20,8 @@ _COLUMNS = {
     "definition": ("definition", "description", "comment"),
     "roles": ("roles", "arguments"),
     "aliases": ("aliases", "alias"),
+    "place_roles": ("place_roles",),
+    "time_roles": ("time_roles",),
 }
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _CLASSES = {"http://www.w3.org/2002/07/owl#Class", f"{_RDFS}Class"}
@@ -28,15 +30,21 @@ _DEFINITIONS = {f"{_RDFS}comment", "http://www.w3.org/2004/02/skos/core#definiti
 
 
 class EventType(NamedTuple):
+    """A kind of event, such as Leaving."""
+
     name: str
     parent: str | None = None
     definition: str = ""
     roles: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     """Other names. The first is the one that annotation projects use."""
+    place_roles: tuple[str, ...] = ()
+    time_roles: tuple[str, ...] = ()
+    """Both name roles and entity labels, and hold for every type of the ontology."""
 
 
 def split_list(cell: str) -> list[str]:
+    """The items in a cell, between its semicolons."""
     return [item for part in cell.split(";") if (item := " ".join(part.split()))]
 
 
@@ -48,6 +56,8 @@ def type_key(name: str) -> str:
 
 
 class Ontology:
+    """Event types in a hierarchy. A type is found by its name or an alias, whatever the case or spacing."""
+
     def __init__(self, types: Iterable[EventType] = ()) -> None:
         self._by_key: dict[str, EventType] = {}
         for event_type in types:
@@ -60,21 +70,28 @@ class Ontology:
             self.lineage(event_type.name)
 
     @classmethod
-    def load(cls, path: StrPath | None = None) -> "Ontology":
-        """Read a table or a Turtle file; without a path, the bundled GLOBALISE classes."""
-        path = Path(path or BUNDLED / "ontology.csv")
-        types = list(_read_turtle(path) if path.suffix.lower() in {".ttl", ".turtle"} else _read_table(path))
+    def load(cls, source: "Table | Ontology | None" = None) -> "Ontology":
+        """Read a table or a Turtle file. Nothing stands for the bundled classes, and an Ontology for itself."""
+        if isinstance(source, Ontology):
+            return source
+        table = BUNDLED / "ontology.csv" if source is None else source
+        name = table_name(table)
+        is_turtle = name.lower().endswith((".ttl", ".turtle"))
+        types = list(_read_turtle(Path(name)) if is_turtle else _read_table(table))
         if not types:
-            raise VoorvalError(f"{path}: no event types found. Give each a row, or declare it an owl:Class.")
+            raise VoorvalError(f"{name}: no event types found. Give each a row, or declare it an owl:Class.")
         try:
             return cls(types)
         except VoorvalError as error:
-            raise VoorvalError(f"{path}: {error}") from error
+            raise VoorvalError(f"{name}: {error}") from error
 
     @classmethod
     def from_rows(cls, rows: Iterable[Mapping[str, str]]) -> "Ontology":
         """The reverse of `rows`."""
         return cls(_type_of({"name": row["type"], **row}) for row in rows)
+
+    def __repr__(self) -> str:
+        return f"<Ontology: {counted(len(list(self)), 'event type')}>"
 
     def __iter__(self) -> Iterator[EventType]:
         return iter(dict.fromkeys(self._by_key.values()))
@@ -90,6 +107,17 @@ class Ontology:
         """With any of these labels that are new as types of their own."""
         new = [EventType(label) for label in dict.fromkeys(labels) if label not in self]
         return Ontology([*self, *new]) if new else self
+
+    def role_kind(self, label: str) -> str:
+        """Whether a role or an entity label names a `place`, a `time` or a `participant`."""
+        return self._role_kinds.get(label.casefold(), "participant")
+
+    @cached_property
+    def _role_kinds(self) -> dict[str, str]:
+        """An ontology that does not say goes by the bundled one."""
+        places = {role.casefold(): "place" for event_type in self for role in event_type.place_roles}
+        times = {role.casefold(): "time" for event_type in self for role in event_type.time_roles}
+        return places | times or Ontology.load()._role_kinds
 
     def project_name(self, label: str) -> str:
         """What annotation projects call the type."""
@@ -122,22 +150,25 @@ class Ontology:
         """As the rows of a table that `load` reads."""
         return [
             {
-                "type": name,
-                "parent": parent or "",
-                "definition": definition,
-                "roles": "; ".join(roles),
-                "aliases": "; ".join(aliases),
+                "type": event_type.name,
+                "parent": event_type.parent or "",
+                "definition": event_type.definition,
+                "roles": "; ".join(event_type.roles),
+                "aliases": "; ".join(event_type.aliases),
+                "place_roles": "; ".join(event_type.place_roles),
+                "time_roles": "; ".join(event_type.time_roles),
             }
-            for name, parent, definition, roles, aliases in self
+            for event_type in self
         ]
 
     def unknown(self, name: str) -> str:
+        """The message for a name that is no type."""
         return f"unknown event type '{name}'.{did_you_mean(name, (t.name for t in self))}"
 
 
-def _read_table(path: Path) -> Iterator[EventType]:
+def _read_table(table: Table) -> Iterator[EventType]:
     seen: dict[str, EventType] = {}
-    with open_sheets(path, _COLUMNS, ["name"]) as sheets:
+    with open_sheets(table, _COLUMNS, ["name"]) as sheets:
         for sheet in sheets:
             for number, row in sheet.records():
                 if not loose(row["name"]):
@@ -155,7 +186,9 @@ def _read_table(path: Path) -> Iterator[EventType]:
 def _type_of(row: Mapping[str, str]) -> EventType:
     roles = tuple(split_list(row.get("roles", "")))
     aliases = tuple(split_list(row.get("aliases", "")))
-    return EventType(row["name"], row.get("parent") or None, row.get("definition", ""), roles, aliases)
+    places = tuple(split_list(row.get("place_roles", "")))
+    times = tuple(split_list(row.get("time_roles", "")))
+    return EventType(row["name"], row.get("parent") or None, row.get("definition", ""), roles, aliases, places, times)
 
 
 def _read_turtle(path: Path) -> Iterator[EventType]:

@@ -6,7 +6,6 @@ import unicodedata
 BREAK_MARKS = "-„=¬⸗\u00ad"
 # For polars's regular expressions.
 WORD_CHARACTER = r"[\p{L}\p{M}\p{N}]"
-WORD_BREAK = rf"[{BREAK_MARKS}]\s+[{BREAK_MARKS}]?"
 
 
 def normalise(form: str) -> str:
@@ -17,6 +16,7 @@ def normalise(form: str) -> str:
 
 
 def is_word_character(character: str) -> bool:
+    """Whether it continues a word: a letter, a combining mark or a digit of any script."""
     return unicodedata.category(character)[0] in "LMN"
 
 

@@ -33,6 +33,7 @@ class Months:
         self._numbers: dict[str, int | None] = {}
 
     def number(self, word: str) -> int | None:
+        """From 1 to 12; None if the word names no month."""
         if word not in self._numbers:
             whole = normalise(word) + "$"
             self._numbers[word] = next((number for name, number in self._names if whole.startswith(name)), None)
@@ -60,7 +61,10 @@ def day_comes_first(values: Iterable[str]) -> bool | None:
 def parse_period(
     text: str, day_first: bool | None = None, months: Months | None = None, in_years: bool = False
 ) -> Period:
-    """`in_years` is for a column of years, in which 1701-02 is two years and not February."""
+    """The days that a date or a range covers.
+
+    `in_years` is for a column of years, in which 1701-02 is two years and not February.
+    """
     cleaned = _NOISE.sub("", text.strip().lower()).strip()
     months = months or _bundled_months()
     two_years = _two_years(cleaned)
@@ -125,6 +129,7 @@ def _single(text: str, day_first: bool | None, months: Months) -> Period | None:
 
 
 def period_of(year: int, month: int | None = None, day: int | None = None) -> Period:
+    """The days of a year, a month or one day."""
     if month is None:
         return date(year, 1, 1), date(year, 12, 31)
     first = date(year, month, 1 if day is None else day)

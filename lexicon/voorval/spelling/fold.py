@@ -60,18 +60,23 @@ class Shift(NamedTuple):
 
     @classmethod
     def after_removing(cls, starts: Offsets, lengths: Offsets) -> "Shift":
+        """For a pass that took out so many bytes at each of these places."""
         total = np.concatenate(([0], np.cumsum(lengths)))
         return cls(starts - total[:-1], total)
 
     def back(self, offsets: Offsets) -> Offsets:
+        """Where these offsets were before the pass."""
         return offsets + self.total[self.at.searchsorted(offsets, "right")]
 
     def forward(self, offsets: Offsets) -> Offsets:
+        """Where these offsets are after the pass."""
         passed = (self.at + self.total[:-1]).searchsorted(offsets, "right")
         return np.asarray(np.maximum(offsets - self.total[passed], np.append(0, self.at)[passed]))
 
 
 class Folded(NamedTuple):
+    """A text as patterns see it, with the way back to its source."""
+
     exact: bytes
     soft_breaks: Offsets
     """Where a lone `-` or `„` was taken for a break, though it may be a dash or a comma."""
@@ -84,6 +89,7 @@ class Folded(NamedTuple):
         return np.maximum(np.frombuffer(self.exact, np.uint8), level, out=level)
 
     def source_spans(self, starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets]:
+        """Spans of the folded text, as spans of the source."""
         lasts = ends - 1
         for shift in reversed(self.shifts):
             starts = shift.back(starts)
@@ -91,6 +97,7 @@ class Folded(NamedTuple):
         return starts, lasts + 1
 
     def offsets(self, source_offsets: Offsets) -> Offsets:
+        """Offsets of the source, as offsets of the folded text."""
         for shift in self.shifts:
             source_offsets = shift.forward(source_offsets)
         return source_offsets
@@ -142,7 +149,20 @@ def as_text(words: bytes) -> str:
     return unicodedata.normalize("NFC", words.decode())
 
 
+def spaced(folded: bytes, barrier: bytes = b" ") -> bytes:
+    """Folded text with a space for all that stands between its words, and `barrier` between documents."""
+    return folded.translate(_spacing(barrier))
+
+
+@cache
+def _spacing(barrier: bytes) -> bytes:
+    table = bytearray(b" " * (GAP + 1) + bytes(range(GAP + 1, 256)))
+    table[BARRIER] = ord(barrier)
+    return bytes(table)
+
+
 def code_points(text: str) -> NDArray[np.uint32]:
+    """The text as an array, a number for each character."""
     return np.array([text]).view(np.uint32)[: len(text)]
 
 

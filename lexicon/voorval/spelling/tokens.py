@@ -23,6 +23,7 @@ def _kind(code: int) -> int:
 
 
 def is_blank(character: str) -> bool:
+    """Whether it is white space, or something invisible that annotation tools take for that."""
     return character.isspace() or bool(_INVISIBLE.match(character))
 
 

@@ -29,6 +29,8 @@ _STRIPPED = b"#"
 
 @dataclass(frozen=True)
 class Rules:
+    """A language's spelling rules. docs/lexicon-growing.md explains each field."""
+
     alternations: Rewrites = ()
     prefixes: Rewrites = ()
     suffixes: tuple[bytes, ...] = ()
@@ -43,8 +45,10 @@ class Rules:
     """The name or file that they were loaded by."""
 
     @classmethod
-    def load(cls, language: StrPath = DEFAULT_LANGUAGE) -> "Rules":
-        """A bundled language by name, "none", or a .toml file."""
+    def load(cls, language: "StrPath | Rules" = DEFAULT_LANGUAGE) -> "Rules":
+        """A bundled language by name, "none", or a .toml file. Rules stand for themselves."""
+        if isinstance(language, Rules):
+            return language
         bundled = {Path(p.name).stem: p for p in (files("voorval.spelling") / "languages").iterdir()}
         if (name := str(language).lower()) == "none":
             return cls()
@@ -61,6 +65,7 @@ class Rules:
 
     @classmethod
     def from_table(cls, table: dict[str, Any]) -> "Rules":
+        """From the content of a language file."""
         if unknown := table.keys() - {*_PAIRS, *_LISTS, "months", "before_places"}:
             raise ValueError(f"unknown field '{min(unknown)}'")
         months = table.get("months", [])
@@ -77,6 +82,9 @@ class Rules:
             raise ValueError("a rule is empty, or adds or drops a ^ or $")
         lists: dict[str, Any] = {name: tuple(map(_bytes, table.get(name, []))) for name in _LISTS}
         return cls(**pairs, **lists, table=table)
+
+    def __repr__(self) -> str:
+        return f"<Rules: {self.language}>"
 
     @cached_property
     def months(self) -> Months:
@@ -99,6 +107,7 @@ class Rules:
         return self.stems(_parted(_rewritten(_joined(keys), self.derivations)))
 
     def misread(self, word: bytes) -> Iterator[bytes]:
+        """The word with each single misreading that the language lists."""
         for right, wrong in self.misreadings:
             at = -1
             while (at := word.find(right, at + 1)) >= 0:
@@ -107,7 +116,9 @@ class Rules:
 
 def _bytes(rule: str) -> bytes:
     (letters,) = fold_forms([rule.strip("^$")])
-    return GAP_BYTE * rule.startswith("^") + letters + GAP_BYTE * rule.endswith("$")
+    opening = GAP_BYTE if rule.startswith("^") else b""
+    closing = GAP_BYTE if rule.endswith("$") else b""
+    return opening + letters + closing
 
 
 def _joined(words: Iterable[bytes]) -> bytes:
@@ -137,6 +148,8 @@ def _rewritten(text: bytes, rewrites: Rewrites) -> bytes:
 
 
 class Kind(IntEnum):
+    """How a word differs from the form that it is a variant of."""
+
     SPELLING = 0
     GLUED = 1
     MISREADING = 2
@@ -148,12 +161,16 @@ _SHORTEST = {Kind.SPELLING: 5, Kind.GLUED: 6, Kind.MISREADING: 7, Kind.INFLECTIO
 
 
 class Variant(NamedTuple):
+    """The number of the form that a word comes closest to, and how."""
+
     form: int
     kind: Kind
     similarity: float
 
 
 class VariantIndex:
+    """Finds, for any words, the forms that they are variants of."""
+
     def __init__(self, forms: Sequence[bytes], rules: Rules) -> None:
         """The forms are folded single words."""
         self._forms = forms

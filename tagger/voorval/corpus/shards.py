@@ -15,7 +15,7 @@ from voorval.document.pages import page_spans
 from voorval.formats.options import Reading
 from voorval.tagger import Tagger
 from voorval.tagger.base import mention_table
-from voorval.tagger.batch import BATCH_SIZE, Batch
+from voorval.tagger.batch import Batch, in_batches
 from voorval.workers.pool import Pool
 
 SHARD_SIZE = 4 << 20
@@ -112,20 +112,8 @@ def tag_shard(job: Job, shard: list[Item]) -> list[Tagged | Notice]:
 
 
 def batches(items: Iterable[Document | Excerpt | Notice]) -> Iterator[list[Document] | Excerpt | Notice]:
-    documents: list[Document] = []
-    size = 0
-    for item in items:
-        if documents and (size >= BATCH_SIZE or isinstance(item, Excerpt)):
-            yield documents
-            documents = []
-            size = 0
-        if isinstance(item, Document):
-            documents.append(item)
-            size += len(item.text)
-        else:
-            yield item
-    if documents:
-        yield documents
+    """What is read, as it is tagged: whole documents together, and each part of a long text alone."""
+    return in_batches(items, in_turn=Excerpt)
 
 
 def listing(batch: Batch, first: bool) -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """Documents joined into one text, so that a tagger works on many at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ import polars as pl
 from voorval.document import Document
 from voorval.spelling.fold import Folded, Offsets, Tally, code_points, fold
 
+T = TypeVar("T")
 BATCH_SIZE = 1 << 20
 """Characters. Larger batches fall out of the processor's cache; smaller ones pay more for each call."""
 
@@ -65,3 +67,24 @@ class Batch:
     def slices(self, starts: Offsets, ends: Offsets) -> pl.Series:
         text = self.text
         return pl.Series([text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)], dtype=pl.String)
+
+
+def in_batches(items: Iterable[Document | T], in_turn: type | tuple[()] = ()) -> Iterator[list[Document] | T]:
+    """Documents in lists of about BATCH_SIZE characters.
+
+    Anything else is passed on at once; if it is of the type `in_turn`, after the documents that came before it.
+    """
+    documents: list[Document] = []
+    size = 0
+    for item in items:
+        if documents and (size >= BATCH_SIZE or isinstance(item, in_turn)):
+            yield documents
+            documents = []
+            size = 0
+        if isinstance(item, Document):
+            documents.append(item)
+            size += len(item.text)
+        else:
+            yield item
+    if documents:
+        yield documents

@@ -1,12 +1,16 @@
 """The words of a folded text as arrays, so that work per word needs no Python step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
+from voorval.document import Document
+from voorval.spelling import WORD_CHARACTER
 from voorval.spelling.fold import GAP, Folded, Offsets
+from voorval.tagger.batch import Batch, in_batches
 
 _MIX = (np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F))
 _FIRST_BYTES = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(18)], np.uint64)
@@ -35,9 +39,8 @@ class Words(NamedTuple):
         lengths = self.ends - self.starts
         mask = _FIRST_BYTES[np.minimum(lengths, 8)]
         hashes = (eights[self.starts] & mask) * _MIX[0] + lengths.view(np.uint64)
-        hashes = (hashes ^ (hashes >> np.uint64(29)) ^ (eights[np.maximum(self.ends - 8, self.starts)] & mask)) * _MIX[
-            1
-        ]
+        tails = eights[np.maximum(self.ends - 8, self.starts)] & mask
+        hashes = (hashes ^ (hashes >> np.uint64(29)) ^ tails) * _MIX[1]
         long = np.flatnonzero(lengths > _LONGEST_HASHED)
         hashes[long] = np.array([hash(word) for word in self.spelt(long)], np.int64).view(np.uint64)
         return np.asarray(hashes | np.uint64(1), np.uint64)
@@ -68,3 +71,14 @@ class WordCache:
         self._slots[slots[unknown[first]]] = checks[unknown[first]] | judged
         numbers[unknown] = judged[inverse]
         return numbers.view(np.intp)
+
+
+def written_words(texts: Iterable[str]) -> Iterator[tuple[Offsets, pl.Series]]:
+    """The words as they are written, with broken ones whole, in batches. Each comes with the number of its text."""
+    done = 0
+    for documents in in_batches(Document("", text) for text in texts):
+        batch = Batch(documents)
+        words = Words.of(batch.folded)
+        starts, ends = batch.folded.source_spans(words.starts, words.ends)
+        yield batch.owners(starts) + done, batch.slices(starts, ends).str.replace_all(f"[^{WORD_CHARACTER}]", "")
+        done += len(documents)

@@ -1,29 +1,24 @@
 """Finds the mistakes that creep into a lexicon kept in a spreadsheet."""
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from difflib import SequenceMatcher
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from voorval.errors import did_you_mean
-from voorval.files import StrPath
+from voorval.files.frames import Table
 from voorval.files.sheets import row_place
-from voorval.lexicon.entries import BUNDLED_LEXICON, Lexicon, NewTypes, Row, parse_relation, read_rows
+from voorval.lexicon.entries import BUNDLED_LEXICON
 from voorval.lexicon.ontology import Ontology, type_key
+from voorval.lexicon.rows import NewTypes, Row, parse_relation, read_rows
+from voorval.lexicon.slips import garbling
 from voorval.spelling import normalise, stands_in
 
 Severity = Literal["error", "warning", "note"]
-_MOST_SLIPS = 100
-_SPREADSHEET_ERRORS = {"#NAME?", "#REF!", "#N/A", "#VALUE!"}
-_TRACES = {
-    "utf-8": re.compile("[ÂÃÅ][^\x00-\x7f]"),
-    "mac-roman": re.compile(r"[‡ˆ‰‹•˜™›]|\w[‘“”]\w|[a-z][ŠŒŽŸ]|^[ŠŒŽŸ]{2}"),
-}
 
 
 class Problem(NamedTuple):
+    """Something wrong or doubtful in one row of a lexicon."""
+
     file: str
     row: int
     severity: Severity
@@ -35,10 +30,10 @@ class Problem(NamedTuple):
         return f"{self.file}, {row_place(self.sheet, self.row)}: {self.severity}: {self.message}"
 
 
-def check(*paths: StrPath, ontology: StrPath | None = None) -> list[Problem]:
-    """Every problem in the files, in row order."""
+def check(*lexicons: Table, ontology: Table | Ontology | None = None) -> list[Problem]:
+    """Every problem in these lexicons, or in the bundled one, in row order."""
     known = Ontology.load(ontology)
-    rows = [row for path in paths or [BUNDLED_LEXICON] for row in read_rows(path)]
+    rows = [row for table in lexicons or [BUNDLED_LEXICON] for row in read_rows(table)]
     new_types = NewTypes(known)
     for row in rows:
         new_types.note(row.label, row.upper_classes)
@@ -52,17 +47,6 @@ def check(*paths: StrPath, ontology: StrPath | None = None) -> list[Problem]:
             problems.append(_problem(row, "note", "the row has no forms."))
         problems += _repeats(row, seen)
     return problems
-
-
-def likely_slips(lexicon: Lexicon, known: Ontology) -> Iterator[str]:
-    """What is worth a word whenever the lexicon is used: misspelt types, and forms that can never match."""
-    names = [event_type.name for event_type in known]
-    new_labels = {entry.label: entry for entry in reversed(lexicon.entries) if entry.label not in names}
-    for label, entry in sorted(new_labels.items())[:_MOST_SLIPS]:
-        if hint := did_you_mean(label, names):
-            yield f"{entry.place}: '{label}' is used as a new event type.{hint}"
-    garbled = (f"{entry.place}: {doubt}" for entry in lexicon.entries if (doubt := _garbling(entry.form)))
-    yield from islice(garbled, _MOST_SLIPS)
 
 
 def _problem(row: Row, severity: Severity, message: str) -> Problem:
@@ -79,25 +63,11 @@ def _doubts(row: Row, known: Ontology, extended: Ontology) -> Iterator[str]:
     for form in row.forms:
         if "," in form or any(_look_alike(*pair) for pair in pairwise(normalise(form).split())):
             yield f"'{form}' is read as one phrase. Is a ';' missing?"
-        if garbling := _garbling(form):
-            yield garbling
+        if doubt := garbling(form):
+            yield doubt
     for phrase in row.exclusions:
         if not any(stands_in(form, phrase) for form in row.forms):
             yield f"the exclusion '{phrase}' holds none of the row's forms, so it does nothing."
-
-
-def _garbling(form: str) -> str | None:
-    """Mac Roman and UTF-8 both pass for Windows-1252, with odd signs in the place of accents."""
-    if form in _SPREADSHEET_ERRORS:
-        return f"'{form}' is a spreadsheet's error, not a word. Type the word again, with a ' before it."
-    if form.isascii():
-        return None
-    for encoding, traces in _TRACES.items():
-        if traces.search(form):
-            with suppress(UnicodeError):
-                meant = form.encode("windows-1252").decode(encoding)
-                return f"'{form}' looks garbled. Did you mean '{meant}'? Save the lexicon as UTF-8 or .xlsx."
-    return None
 
 
 def _look_alike(word: str, other: str) -> bool:
