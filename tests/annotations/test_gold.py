@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from support import run, table, tagger_of, write, zipped
+from support import contents, run, table, tagger_of, write, zipped
 from voorval.annotations import export, read_annotated
 from voorval.errors import VoorvalWarning
 
@@ -134,3 +134,21 @@ def test_doccanos_export_has_a_file_for_each_member(here, with_relations, more):
     both = write(here / "b.zip", zipped({"admin.jsonl": member("Leaving", {0}), "user.jsonl": member("Voyage", {0})}))
     assert json.loads(run("agree", both, "--json").stdout)["annotators"] == ["admin", "user"]
     assert table(run("tag", both, "-t", "Leaving"))["document"].is_unique().all()
+
+
+def test_a_zipped_export_counts_as_its_folder_does(here):
+    for name in "ab":
+        write(here / "c" / f"{name}.txt", f"{TEXT} {name}")
+    run("export", "c", "--format", "brat", "-o", "out")
+    assert "no gold" in run("evaluate", write(here / "out.zip", zipped(contents(here / "out")))).stderr
+    write(here / "out" / "a.ann", "T1\tLeaving 13 23\tvertrocken\nE1\tLeaving:T1\n")
+    assert len(read_annotated(write(here / "out.zip", zipped(contents(here / "out"))))) == 1
+    run("evaluate", *(here / "out").glob("[!.]*"))
+
+
+def test_two_peoples_folders_are_not_pooled(here):
+    for name, label in {"anna": "Leaving", "bert": "Voyage"}.items():
+        write(here / name / "d.conll", f"is\tO\nvertrocken\tB-{label}\n")
+    assert "annotated by anna, bert" in run("evaluate", "anna", "bert", status=2).stderr
+    (chosen,) = read_annotated(["anna", "bert"], annotator="bert")
+    assert [mention.label for mention in chosen.mentions] == ["Voyage"]

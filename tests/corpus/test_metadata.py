@@ -126,3 +126,16 @@ def test_the_published_date_tables_fit_their_corpora(dated):
     years = {line.split(",")[0]: line.split(",")[1][:4] for text in tables for line in text.splitlines()}
     expected = [years["1066"], years["1105"], None, years["uva.x001423374"], years["3598"]]
     assert [period and period[:4] for period in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("from,to\n1,1650,1662\n2,1700,?", "row 3: '?' is not a date"),
+        ("start,end\n1,1650,1662\n2,17O1,1702\n3,n.d.,1703", "row 3: '17O1' is not a date"),
+        ("begin,eind\n1,1650,1662", "head it 'date_end'"),
+    ],
+)
+def test_one_side_of_a_range_never_passes_for_the_whole(here, rows, cause):
+    write(here / "c" / "1" / "a.txt", "opstant")
+    assert cause in run("tag", "c", "--metadata", write(here / "m.csv", f"volume,{rows}"), status=2).stderr

@@ -127,3 +127,15 @@ def test_a_shown_lexicon_loads_as_the_same_lexicon(here):
     copy = Lexicon.load("copy.xlsx")
     assert copy.ontology.lineage("Reef")[-3:] == ["Translocation", "Stranding", "Reef"]
     assert copy.entries[-1].exclusions == ("last rijs", "last peper")
+
+
+@pytest.mark.parametrize("column", ["warning", "example_2", "relation"])
+def test_what_is_typed_in_one_of_our_own_columns_stays(suggested, column):
+    run(*SUGGEST, "s.csv")
+    rows = pl.read_csv("s.csv", infer_schema=False).to_dicts()
+    rows[2][column] = "evokes"
+    pl.DataFrame(rows, dict.fromkeys(rows[0], pl.String)).write_csv("s.csv")
+    run(*SUGGEST, "s.csv")
+    again = pl.read_csv("s.csv", infer_schema=False)
+    assert again.select("form", column).row(0) == (rows[2]["form"], "evokes")
+    assert again["form"][1] == rows[0]["form"]

@@ -183,3 +183,11 @@ def test_only_the_modules_that_apply_the_rule_replace_files():
         names = {alias.name for node in imports if node.module == "voorval.files.atomic" for alias in node.names}
         module = path.parent.name if path.stem == "__init__" else path.stem
         assert module in allowed or not names & {"replacing", "write_file"}, path
+
+
+def test_a_result_that_was_corrected_and_moved_is_not_lost(here):
+    run("tag", write(here / "a.txt", "vertrocken"), "-o", "m.csv")
+    corrected = (here / "m.csv").read_text().replace("Leaving", "Voyage")
+    write(here / "renamed.csv", corrected)
+    assert "kept as renamed.earlier.csv" in run("tag", "a.txt", "-o", "renamed.csv").stderr
+    assert (here / "renamed.earlier.csv").read_text() == corrected

@@ -67,7 +67,7 @@ def test_a_stray_quote_in_a_tsv_is_text(here, cells):
 def test_a_tsv_that_a_spreadsheet_quoted_reads_back(rows):
     rows = [["a", "b", "c"], *rows]
     csv.writer(text := io.StringIO(), delimiter="\t").writerows(rows)
-    assert [cells for cells, _ in separated.records(io.StringIO(text.getvalue(), newline=""), "\t")] == rows
+    assert [cells for cells, _ in separated.split_records(io.StringIO(text.getvalue(), newline=""), "\t")] == rows
 
 
 def test_a_cell_past_the_limit_is_refused(here, monkeypatch):

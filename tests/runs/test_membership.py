@@ -198,3 +198,31 @@ def test_events_are_current_or_withheld(here, change):
     run(*command.split()[1:])
     reports = table(run("search", "r", "--events"))["reports"]
     assert sum(map(int, reports)) == int(run("search", "r", "-t", "Sinking", "--count").stdout)
+
+
+def test_volumes_are_known_again_within_a_renamed_or_another_folder(here):
+    for name, text in {"vols/1/a.txt": "vertrocken", "vols/2/b.txt": "opstant", "late/c.txt": "gesoncken"}.items():
+        run("tag", write(here / name, text).parent, "--run", "r")
+    assert "not complete" not in run("tag", "vols", "--run", "r").stderr
+    shutil.move("vols", "sources")
+    shutil.move("late", "sources/2")
+    assert "Kept" not in run("tag", "sources", "--run", "r").stderr
+    assert sorted(text for _, text in found()) == ["gesoncken", "opstant", "vertrocken"]
+    assert Run("r").manifest["complete"]
+
+
+def test_a_copy_of_an_input_is_pointed_out(volumes):
+    assert "copy" not in run("tag", "v1", "v2", "--run", "r").stderr
+    shutil.make_archive("packed", "gztar", "v1")
+    assert "packed.tar.gz looks like a copy of v1" in run("tag", "packed.tar.gz", "--run", "r").stderr
+
+
+def test_a_second_table_replaces_only_the_columns_that_it_has(volumes):
+    for name, rows in {"1": "year,place\nv1,1650,Banda", "2": "author\nv1,Coen", "3": "place\nv1,Ambon"}.items():
+        run("tag", "v1", "--run", "r", "--metadata", write(volumes / f"{name}.csv", f"folder,{rows}"))
+    assert table(run("search", "r")).select("date_start", "author", "place").rows() == [("1650-01-01", "Coen", "Ambon")]
+
+
+def test_a_document_can_be_asked_for_by_its_input(volumes):
+    run("tag", "v1", "v2", "--run", "r")
+    assert table(run("search", "r", "--document", "v1/"))["text"].to_list() == ["vertrocken"]

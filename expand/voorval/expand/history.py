@@ -76,7 +76,7 @@ class Past:
 
     def renew_sheet(self, rows: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
         """Put new rows in the sheet, if there is one. What curators did in it stays, or goes on record."""
-        rows = [{**row, "suggested": as_suggested(row["form"], row["label"])} for row in rows]
+        rows = [{**row, "suggested": as_suggested(row)} for row in rows]
         if not self._sheet:
             return as_frame(rows)
         # Read again, because curators may have gone on while the corpus was read.
@@ -115,7 +115,7 @@ class Past:
 
         def is_corrected(row: Suggestion) -> bool:
             if suggested := row.cells.get("suggested"):
-                return suggested != as_suggested(row.form, row.label)
+                return suggested != as_suggested({**row.cells, "label": row.label})
             # A row that was added by hand, or one of 0.1.0, whose label was its seed's.
             return (normalise(row.cells.get("seed", "")), row.label) not in listed
 

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -110,9 +111,10 @@ def _notes(sheet: Sheet, texts: list[str]) -> dict[str, str]:
     return notes
 
 
-def as_suggested(form: str, label: str) -> str:
-    """For the `suggested` column, which shows later whether a curator has corrected the row."""
-    return f"{form}: {label}"
+def as_suggested(row: Mapping[str, Any]) -> str:
+    """For the `suggested` column, which shows later whether a curator has corrected the row or written in it."""
+    texts = [str(row.get(name) or "").strip() for name in ("kind", "warning", "example_1", "example_2", "relation")]
+    return f"{row['form']}: {row['label']} #{zlib.crc32(repr(texts).encode()) >> 16:04x}"
 
 
 def check_sheet_name(path: StrPath) -> None:

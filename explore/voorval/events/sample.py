@@ -45,7 +45,7 @@ def sample(
     rules: Rules | None = None,
 ) -> pl.DataFrame:
     """Types, keywords and periods take turns. Near-duplicates of what is already chosen are passed over."""
-    lexicon = lexicon or Lexicon.load()
+    lexicon = Lexicon.load(lexicon)
     rules = rules or Rules.load()
     rng = np.random.default_rng(wish.seed)
     types = [lexicon.ontology[name].name for name in wish.types]

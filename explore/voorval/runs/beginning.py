@@ -51,7 +51,8 @@ def begin(run: RunFolder, request: Request) -> tuple[Manifest, dict[str, str]]:
     inputs_before = [own["id"] for own in manifest["inputs"]]
     spelt = membership.admit(manifest["inputs"], request.named, run.path)
     membership.forget(manifest["inputs"], request.forget, run.path)
-    manifest["inputs"] = membership.without_absorbed(manifest["inputs"])
+    manifest["inputs"] = membership.without_absorbed(manifest["inputs"], request.job.reading, run.path)
+    membership.warn_of_copies(manifest["inputs"], spelt.keys() - inputs_before)
     if request.named and not spelt:
         raise VoorvalError(f"{request.named[0].path} holds no documents, so {run.path} is left as it is.")
     if [own["id"] for own in manifest["inputs"]] != inputs_before:
@@ -127,7 +128,10 @@ def _drop_damaged(run: RunFolder, manifest: Manifest, thorough: bool) -> list[st
 
 
 def _take_metadata(run: RunFolder, manifest: Manifest, given: Metadata | None, replace: bool) -> None:
-    """Metadata that comes with only some of the inputs adds to what the others have."""
+    """Metadata that comes with only some of the inputs adds to what the others have.
+
+    With all of them it replaces the earlier rows, but for the columns that it lacks.
+    """
     try:
         earlier = stored_metadata(run, manifest)
     except VoorvalError:
@@ -136,6 +140,7 @@ def _take_metadata(run: RunFolder, manifest: Manifest, given: Metadata | None, r
         earlier = None
     if given is None:
         return
-    metadata = earlier.updated(given) if earlier and not replace else given
+    rest = earlier.without_facts_of(given) if earlier and replace else earlier
+    metadata = rest.updated(given) if rest else given
     if earlier is None or not metadata.table.equals(earlier.table):
         manifest["metadata"] = run.write_table("metadata", [metadata.table])

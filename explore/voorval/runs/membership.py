@@ -1,17 +1,17 @@
 """Which inputs a run has. Naming a new one adds it, and one that was moved is known again."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import count, islice
 from typing import NamedTuple
 
 from voorval.corpus.inputs import Inputs
 from voorval.corpus.sources import READ_ERRORS, Source
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, warn
 from voorval.files import StrPath
 from voorval.files.outputs import relative_path
-from voorval.files.receipts import fingerprint, is_within
+from voorval.files.receipts import fingerprint, is_within, size_in
 from voorval.formats.options import Reading
 from voorval.runs.folder import number_of
 from voorval.runs.manifest import RunInput
@@ -33,13 +33,8 @@ class Named(NamedTuple):
         with closing(Inputs(path, reading, ignore=[run]).items(path)) as items:
             sources = (item for item in items if isinstance(item, Source) and item.is_first)
             first = _first_few(sources)
-        sample = []
-        for source in sorted(first, key=lambda source: -source.size)[:_SAMPLED]:
-            content = b""
-            with suppress(*READ_ERRORS):
-                content = source.held.encode() if isinstance(source.held, str) else source.content()
-            sample.append(fingerprint(content))
-        return cls(path, sample)
+        largest = sorted(first, key=lambda source: -source.size)[:_SAMPLED]
+        return cls(path, [_fingerprint(source) for source in largest])
 
 
 def _first_few(sources: Iterable[Source]) -> list[Source]:
@@ -91,14 +86,48 @@ def forget(known: list[RunInput], paths: Sequence[str], run: StrPath) -> None:
         known.remove(matching[0])
 
 
-def without_absorbed(known: list[RunInput]) -> list[RunInput]:
-    """An input that is gone from within another one is really gone."""
-    present = [own["path"] for own in known if os.path.isdir(own["path"])]
-    return [
+def without_absorbed(known: list[RunInput], reading: Reading, run: StrPath) -> list[RunInput]:
+    """An input that is gone from within another one is really gone. So is one that was moved into another."""
+    folders = [own["path"] for own in known if os.path.isdir(own["path"])]
+    kept = [
         own
         for own in known
-        if os.path.exists(own["path"]) or not any(is_within(own["path"], folder) for folder in present)
+        if os.path.exists(own["path"]) or not any(is_within(own["path"], folder) for folder in folders)
     ]
+    missing = [own for own in kept if _is_absent(own["path"])]
+    if not missing:
+        return kept
+    present = Inputs([own["path"] for own in kept if own not in missing], reading, ignore=[run])
+    found = _found_in(present, {item for own in missing for item in own["sample"]})
+    return [own for own in kept if own not in missing or not _is_mostly_in(own["sample"], found)]
+
+
+def warn_of_copies(known: list[RunInput], named: Collection[str]) -> None:
+    """`named` has the ids of the inputs that are new."""
+    for own in known:
+        for other in known if own["id"] in named else ():
+            if other is own:
+                break
+            paths = sorted((own["path"], other["path"]))
+            if not is_within(paths[1], paths[0]) and _is_mostly_in(other["sample"], set(own["sample"])):
+                warn(f"{own['given']} looks like a copy of {other['given']}, and both count. --forget takes one out.")
+
+
+def _found_in(inputs: Inputs, wanted: set[str]) -> set[str]:
+    """Those of these fingerprints that a file of the inputs has. Only files of a fitting size are read."""
+    sizes = set(map(size_in, wanted))
+    sources = (item for item in inputs if isinstance(item, Source) and item.is_first)
+    return wanted.intersection(_fingerprint(source) for source in sources if source.part or source.size in sizes)
+
+
+def _fingerprint(source: Source) -> str:
+    with suppress(*READ_ERRORS):
+        return fingerprint(source.held.encode() if isinstance(source.held, str) else source.content())
+    return fingerprint(b"")
+
+
+def _is_mostly_in(sample: list[str], found: set[str]) -> bool:
+    return 2 * len(found.intersection(sample)) > len(set(sample))
 
 
 def _follow_the_run(inputs: list[RunInput], folder: str) -> None:
@@ -114,9 +143,8 @@ def _moved_to(item: Named, free: list[RunInput], missing: list[RunInput]) -> Run
     for own in free:
         if not own["relative"] and os.path.normpath(own["given"]) == os.path.normpath(item.path):
             return own
-    sample = set(item.sample)
     for own in missing:
-        if 2 * len(sample.intersection(own["sample"])) > len(set(own["sample"])):
+        if _is_mostly_in(own["sample"], set(item.sample)):
             missing.remove(own)
             return own
     return None

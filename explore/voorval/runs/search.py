@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from voorval.corpus.metadata import Metadata
+from voorval.corpus.unpack import printable
 from voorval.errors import VoorvalError, counted, did_you_mean, warn
 from voorval.lexicon.links import page_link
 from voorval.runs.caveats import UNFINISHED, check_layer, type_caveats
@@ -101,8 +102,23 @@ def documents_matching(run: Run, query: Query) -> pl.LazyFrame | None:
             for name in query.documents
             for form in (name, f"{name.rstrip('/')}/*", f"*/{name.rstrip('/')}/*", f"*/{name}")
         ]
-        conditions.append(pl.col("document").str.contains("|".join(patterns)))
+        pattern = "|".join(patterns)
+        conditions.append(pl.col("document").str.contains(pattern) | _is_of_an_input(run, query.documents))
     return run.documents().filter(conditions) if conditions else None
+
+
+def _is_of_an_input(run: Run, names: Sequence[str]) -> pl.Expr:
+    """A document's name starts below the input that it came with, so the input's own name is tried too."""
+    pattern = "|".join(_glob(form) for name in names for form in (name.rstrip("/"), f"*/{name.rstrip('/')}"))
+    inputs = pl.DataFrame(
+        [(own["id"], printable(own["given"])) for own in run.manifest["inputs"]], ["id", "given"], orient="row"
+    )
+    given = pl.col("given").str.replace_all("\\", "/", literal=True).str.strip_chars_end("/")
+    named = inputs.filter(given.str.contains(pattern))["id"]
+    if run.is_first_format or named.is_empty():
+        return pl.lit(False)
+    documents = run.folder.scan("documents", run.parts).filter(pl.col("input").is_in(named.implode()))
+    return pl.col("doc").is_in(documents.select("doc").collect()["doc"].implode())
 
 
 def _of_types(run: Run, types: Sequence[str]) -> pl.Expr:

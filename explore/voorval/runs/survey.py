@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from voorval.corpus.inputs import Inputs, name_prefix
 from voorval.corpus.sources import EMPTY_FOLDER, Item, Names, Notice, Source
 from voorval.corpus.unpack import printable
+from voorval.files.receipts import is_within
 from voorval.formats.options import Reading
 from voorval.runs.folder import RunFolder, number_of
 from voorval.runs.manifest import Manifest, RunInput
@@ -43,6 +44,7 @@ class Survey:
         self.inputs = Inputs(self._paths.values(), reading, ignore=[run.path])
         separate = set(self.inputs.paths)
         self._own = [own for own in manifest["inputs"] if self._paths[own["id"]] in separate]
+        self._read: list[str] = []
         self._names = Names()
         self._keys = array("q")
         self._origins = array("q")
@@ -75,10 +77,17 @@ class Survey:
                 yield from self._out_of_reach(item, own, prefix)
             else:
                 yield Found(item)
-        if len(self._origins) == keys_before:
+        if len(self._origins) > keys_before:
+            self._read.append(os.path.realpath(root))
+        elif not self._holds_a_read_input(root):
             self.absent_inputs.add(own["id"])
             if not is_reported and os.path.isdir(root):
                 yield from self._out_of_reach(Notice(root, EMPTY_FOLDER, False), own, prefix)
+
+    def _holds_a_read_input(self, root: str) -> bool:
+        """Such a folder is there, also if all of its documents came with inputs that were named before it."""
+        folder = os.path.realpath(root)
+        return any(is_within(path, folder) for path in self._read)
 
     def _found(self, source: Source, input_id: str, path: str) -> Found:
         origin = origin_of(input_id, path)

@@ -1,19 +1,21 @@
 """Reads people's finished annotations. Our own suggestions, and work that is not done, are never gold."""
 
 import os
+import re
 from collections import defaultdict
 from dataclasses import replace
-from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from voorval.annotations.inception import Projects, absolute
 from voorval.annotations.loading import Loaded, load_annotated, text_paths
 from voorval.corpus.inputs import Inputs, Paths
-from voorval.corpus.reading import NoticeHandler, raise_failure
+from voorval.corpus.reading import File, NoticeHandler, raise_failure
 from voorval.corpus.sources import Names, Notice
+from voorval.corpus.unpack import is_sidecar
 from voorval.document import CURATOR, Annotated
 from voorval.errors import VoorvalError, counted, did_you_mean, warn
-from voorval.files.receipts import Ledger, Receipt
+from voorval.files.receipts import LEDGER, Ledger, Receipt, fingerprint
 from voorval.formats import table
 from voorval.formats.options import Reading
 
@@ -37,11 +39,11 @@ def read_versions(paths: Paths, reading: Reading, on_notice: NoticeHandler) -> l
         if loaded.file and loaded.has_layers:
             annotated = projects.attributed(loaded.annotated, absolute(loaded.file.source.place))
             found.append(loaded._replace(annotated=annotated))
-        elif loaded.file:
+        elif loaded.file and not is_sidecar(loaded.file.source.place):
             cause = "holds no annotations. Give XMI, WebAnno TSV, CoNLL, brat or annotated JSON."
             on_notice(Notice(loaded.file.source.place, cause, loaded.file.source.given))
     _require_annotations_in(projects, found)
-    found = _without_our_suggestions(_finished(_by_member(found)))
+    found = _without_our_suggestions(_finished(_by_member(found)), inputs)
     return [Version(loaded.annotated, _place(loaded).replace(os.sep, "/")) for loaded in found]
 
 
@@ -54,7 +56,7 @@ def read_annotated(
 ) -> list[Annotated]:
     """One version of each document: the named annotator's, else the curated one, else the only one."""
     documents: dict[object, list[Annotated]] = defaultdict(list)
-    for number, (annotated, _) in enumerate(read_versions(paths, reading or Reading(), on_notice)):
+    for number, annotated in enumerate(_named_by_place(read_versions(paths, reading or Reading(), on_notice))):
         key = (annotated.document.id, "".join(annotated.document.text.split())) if annotated.annotator else number
         documents[key].append(annotated)
     if annotator:
@@ -64,6 +66,35 @@ def read_annotated(
         warn(f"Left out {counted(lacking, 'document')} that {annotator} has not finished.")
     names = Names()
     return [replace(a, document=replace(a.document, id=names.claim(a.document.id))) for a in chosen if a]
+
+
+def _named_by_place(versions: list[Version]) -> list[Annotated]:
+    """Files of one name and text in several folders are several people's work, each called after its folder."""
+    named = [version.annotated for version in versions]
+    namesakes: dict[object, dict[str, int]] = defaultdict(dict)
+    for number, (annotated, place) in enumerate(versions):
+        if not annotated.annotator:
+            # One folder may have a text's events, and another its entities.
+            layers = frozenset(mention.layer for mention in annotated.mentions)
+            namesakes[place.rpartition("/")[2], "".join(annotated.document.text.split()), layers][place] = number
+    for by_place in (by_place for by_place in namesakes.values() if len(by_place) > 1):
+        numbers = list(by_place.values())
+        for number, name in zip(numbers, distinguishing(list(by_place)), strict=True):
+            document = replace(named[number].document, id=named[numbers[0]].document.id)
+            named[number] = replace(named[number], document=document, annotator=name)
+    return named
+
+
+def distinguishing(places: list[str]) -> list[str]:
+    """What tells the paths apart, such as a folder or the end of a name."""
+    parts = [re.split(r"(?<=[/_ -])|(?=[/_ -])", re.sub(r"(\.[a-zA-Z]\w*)+$", "", place)) for place in places]
+    before = _shared_start(parts)
+    after = _shared_start([part[before:][::-1] for part in parts])
+    return ["".join(part[before : len(part) - after]) or "".join(part[-1:]) for part in parts]
+
+
+def _shared_start(parts: list[list[str]]) -> int:
+    return len(list(takewhile(lambda items: len(set(items)) == 1, zip(*parts, strict=False))))
 
 
 def _place(loaded: Loaded) -> str:
@@ -80,7 +111,7 @@ def _chosen(versions: list[Annotated], annotator: str | None) -> Annotated | Non
             )
     if annotator and None not in by_name:
         return by_name.get(annotator)
-    if CURATOR in by_name or len(by_name) == 1:
+    if CURATOR in by_name or len({version.mentions for version in versions}) == 1:
         return by_name.get(CURATOR, versions[-1])
     raise VoorvalError(
         f"{versions[0].document.id} was annotated by {', '.join(map(str, by_name))}, and not curated. "
@@ -142,19 +173,24 @@ def _finished(found: list[Loaded]) -> list[Loaded]:
     return finished
 
 
-def _without_our_suggestions(found: list[Loaded]) -> list[Loaded]:
+def _without_our_suggestions(found: list[Loaded], inputs: Inputs) -> list[Loaded]:
     """An exported file that nobody has changed is not corrected yet. If all are so, someone is trying voorval out."""
-    ledger_of = cache(Ledger.of)
+    ledgers: dict[str, Ledger] = {}
 
-    @cache
-    def untouched_receipt(place: str) -> Receipt | None:
-        folder, name = os.path.split(place)
-        name = name.removesuffix(".txt") + ".ann" if name.endswith(".txt") else name
-        ledger = ledger_of(folder)
-        return ledger.receipts[name] if ledger.is_untouched(name) else None
+    def untouched_receipt(file: File) -> Receipt | None:
+        folder, name = os.path.split(file.source.place)
+        if folder not in ledgers:
+            ledgers[folder] = Ledger.parse(folder, inputs.beside(file.source, LEDGER) or b"")
+        content = file.data
+        if name.endswith(".txt"):
+            name = name.removesuffix(".txt") + ".ann"
+            content = inputs.beside(file.source, name) or b""
+        receipt = ledgers[folder].receipts.get(name)
+        return receipt if receipt and fingerprint(content) in receipt.fingerprints else None
 
     def is_as_exported(loaded: Loaded) -> bool:
-        receipt = untouched_receipt(_place(loaded))
+        assert loaded.file
+        receipt = untouched_receipt(loaded.file)
         # People's annotations that were only converted are still theirs.
         return receipt is not None and (receipt.suggestions or not loaded.annotated.mentions)
 

@@ -4,13 +4,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, takewhile
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from voorval.annotations.reading import read_versions
+from voorval.annotations.reading import distinguishing, read_versions
 from voorval.corpus.inputs import Paths
 from voorval.corpus.reading import NoticeHandler, raise_failure
 from voorval.document import CURATOR, Annotated, Mention
@@ -148,7 +148,7 @@ def agree(
     for versions in groups.values():
         first = segmented(versions[0][0])
         found: dict[str, list[Mark]] = {}
-        for (annotated, place), annotator in zip(versions, _distinguishing([p for _, p in versions]), strict=True):
+        for (annotated, place), annotator in zip(versions, distinguishing([p for _, p in versions]), strict=True):
             own = marks(first, _moved(annotated, first), layer, name)
             annotator = annotated.annotator or annotator
             if annotator in found and {m[:2] for m in found[annotator]} == {m[:2] for m in own}:
@@ -162,18 +162,6 @@ def agree(
     if not texts:
         raise VoorvalError("no text was annotated twice. Give each annotator's version of the same documents.")
     return Agreement(texts, notes)
-
-
-def _distinguishing(places: list[str]) -> list[str]:
-    """What tells the paths apart, such as a folder or the end of a name."""
-    parts = [re.split(r"(?<=[/_ -])|(?=[/_ -])", re.sub(r"(\.[a-zA-Z]\w*)+$", "", place)) for place in places]
-    before = _shared_start(parts)
-    after = _shared_start([part[before:][::-1] for part in parts])
-    return ["".join(part[before : len(part) - after]) or "".join(part[-1:]) for part in parts]
-
-
-def _shared_start(parts: list[list[str]]) -> int:
-    return len(list(takewhile(lambda items: len(set(items)) == 1, zip(*parts, strict=False))))
 
 
 def _moved(annotated: Annotated, onto: Annotated) -> list[Mention]:

@@ -46,7 +46,7 @@ class Recipe:
 
     def build(self, lexicon: Lexicon | None = None) -> Tagger:
         """A model of triggers takes the bundled lexicon's place; lexicons that are named fill its gaps."""
-        lexicon = lexicon or self.lexicon()
+        lexicon = self.lexicon() if lexicon is None else lexicon
         types = () if self.models else self.types
         if self.variants:
             from voorval.spelling.variants import Rules

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from itertools import chain, count
 from pathlib import Path
 
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, warn
 from voorval.files import StrPath
 from voorval.files.atomic import locked, naming_the_output, replacing, write_file
 from voorval.files.receipts import OWN_PREFIX, Ledger, LoneReceipts, Receipt, file_fingerprint, is_within
@@ -52,8 +52,11 @@ def unless_marked(mark: Callable[[bytes], object]) -> HoldsWork:
 
 
 @contextmanager
-def output_file(path: StrPath, holds_work: HoldsWork, durable: bool = False) -> Iterator[Path]:
-    """Yield a temporary file that takes the place of `path` once the block has ended well."""
+def output_file(path: StrPath, holds_work: HoldsWork, durable: bool = False, editable: bool = False) -> Iterator[Path]:
+    """Yield a temporary file that takes the place of `path` once the block has ended well.
+
+    People may have corrected an `editable` file in ways that only its receipt would show. Without one, a copy is kept.
+    """
     check_replaceable(path, holds_work)
     target = Path(os.path.realpath(path))
     before = _last_change(target)
@@ -63,7 +66,15 @@ def output_file(path: StrPath, holds_work: HoldsWork, durable: bool = False) -> 
         # The work may have taken hours.
         if _last_change(target) != before:
             check_replaceable(path, holds_work)
+        if editable and _is_unknown(target, written):
+            warn(f"voorval has no record of {path}, which may have been edited. It is kept as {keep_a_copy(path)}.")
     LoneReceipts(target.parent).add(target.name, written or "")
+
+
+def _is_unknown(target: Path, new_fingerprint: str | None) -> bool:
+    if not target.is_file() or LoneReceipts(target.parent).is_untouched(target.name) is not None:
+        return False
+    return bool(target.stat().st_size) and file_fingerprint(target) != new_fingerprint
 
 
 def _last_change(path: Path) -> int | None:
@@ -202,9 +213,7 @@ class OutputFolder:
         return Receipt(fingerprints, [relative_path(origin, folder) for origin in plan.origins], plan.suggestions)
 
     def _refusal(self, name: str, cause: str) -> VoorvalError:
-        return VoorvalError(
-            f"{self.path / name} {cause}, so nothing was written. Choose another folder, or move that file away."
-        )
+        return VoorvalError(f"{self.path / name} {cause}, so nothing was written. Choose another folder.")
 
 
 def relative_path(path: str, folder: str) -> str:
@@ -226,7 +235,8 @@ def create_file(path: StrPath, content: bytes) -> None:
 def keep_a_copy(path: StrPath) -> Path:
     """Copy the file to a free name beside it, and return that."""
     copy = free_name(path, "earlier")
-    write_file(copy, Path(path).read_bytes())
+    with replacing(copy) as temporary:
+        shutil.copyfile(path, temporary)
     return copy
 
 

@@ -76,10 +76,18 @@ class Ledger:
     def of(cls, folder: StrPath) -> "Ledger":
         """Without readable receipts, nothing in the folder counts as ours."""
         try:
-            stored = json.loads(Path(folder, LEDGER).read_bytes())
+            return cls.parse(folder, Path(folder, LEDGER).read_bytes())
+        except OSError:
+            return cls(Path(folder))
+
+    @classmethod
+    def parse(cls, folder: StrPath, content: bytes) -> "Ledger":
+        """From the hidden file's content, which may have come out of an archive."""
+        try:
+            stored = json.loads(content)
             receipts = {name: Receipt(**fields) for name, fields in stored["files"].items()}
             return cls(Path(folder), receipts, stored["whole"])
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             return cls(Path(folder))
 
     def save(self) -> None:

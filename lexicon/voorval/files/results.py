@@ -37,7 +37,7 @@ def save_table(
     frames = iter(frames)
     first = next(frames)
     computed = [name for name in first.columns if name not in for_people]
-    with output_file(path, partial(_holds_work, computed)) as temporary:
+    with output_file(path, partial(_holds_work, computed), editable=suffix != ".parquet") as temporary:
         write_table(chain([first], frames), temporary, suffix, bom=bom)
 
 

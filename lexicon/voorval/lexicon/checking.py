@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from voorval.errors import did_you_mean
 from voorval.files.frames import Table
 from voorval.files.sheets import row_place
 from voorval.lexicon.entries import BUNDLED_LEXICON
@@ -54,7 +55,8 @@ def _problem(row: Row, severity: Severity, message: str) -> Problem:
 
 
 def _doubts(row: Row, known: Ontology, extended: Ontology) -> Iterator[str]:
-    if row.label and row.label not in known:
+    is_meant_as_new = extended[row.label].parent and not did_you_mean(row.label, (t.name for t in known))
+    if row.label and row.label not in known and not is_meant_as_new:
         yield known.unknown(row.label)
     lineage = extended.lineage(row.label)
     for upper in row.upper_classes:

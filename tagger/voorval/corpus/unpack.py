@@ -24,6 +24,7 @@ from voorval.corpus.sources import (
     Source,
 )
 from voorval.errors import ContentError
+from voorval.files.receipts import LEDGER
 from voorval.files.sheets import row_place
 from voorval.files.text import HEAD_SIZE, UTF16_MARKS, character_start, decode, peekable
 from voorval.formats import rows, table
@@ -33,6 +34,7 @@ from voorval.formats.text import is_inventory
 MAX_NESTING = 6
 MAX_EXPANSION = 200
 PROJECT_FILE = re.compile(r"(?:^|/)exportedproject\d*\.json$")
+_SIDECARS = (".ann", "annotation.conf", "TypeSystem.xml", "/layer.json", LEDGER)
 _LEAVES = {"txt", "xml", "xmi", "html", "hocr"}
 _CLUTTER = {"jpg", "jpeg", "png", "tif", "tiff", "jp2", "gif", "bmp", "webp", "svg", "pdf", "doc", "docx", "odt"}
 _CLUTTER |= {"xsd", "xsl", "css", "js", "py", "log", "ttl", "ann", "conf"}
@@ -46,7 +48,7 @@ def is_clutter(name: str) -> bool:
 
 def is_sidecar(name: str) -> bool:
     """Whether a file describes the annotations beside it."""
-    return name.endswith((".ann", "annotation.conf", "TypeSystem.xml")) or bool(PROJECT_FILE.search(name))
+    return name.endswith(_SIDECARS) or bool(PROJECT_FILE.search(name))
 
 
 def is_leaf(name: str) -> bool:

@@ -20,7 +20,7 @@ class LexiconTagger(Tagger):
         self, lexicon: Lexicon | None = None, *, types: Iterable[str] = (), engine: str = DEFAULT_ENGINE
     ) -> None:
         """`types` selects among the mentions, so the other types' phrases still win their overlaps."""
-        self.lexicon = lexicon or Lexicon.load()
+        self.lexicon = Lexicon.load(lexicon)
         self.ontology = self.lexicon.ontology
         self.types = sorted(self.lexicon.ontology.select(types))
         entries = self.lexicon.entries

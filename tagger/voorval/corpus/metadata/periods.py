@@ -35,9 +35,13 @@ class DateColumns:
         self._header = sheet.header
         self._months = months
         self._at = {name: position for name, position in sheet.positions.items() if name in HEADINGS}
-        for name in self._at.keys() & _DOUBTFUL:
-            if not self._holds_dates([cells[self._at[name]] for cells in rows]):
+        shares = {name: self._share_of_dates(rows, self._at[name]) for name in self._at.keys() & _DOUBTFUL}
+        has_a_side = shares.get("from", 0) >= 0.5 or shares.get("to", 0) >= 0.5
+        for name, share in shares.items():
+            # A slip in one side of a range must not make the other side the whole of it.
+            if share < 0.5 and not (share and has_a_side and name != "period"):
                 del self._at[name]
+        self._refuse_an_unnamed_end(rows)
         self._choices = self._in_order_of_trust()
         in_use = {position for choice in self._choices for position in choice}
         self._day_first = day_comes_first(cells[position] for cells in rows for position in in_use)
@@ -78,13 +82,23 @@ class DateColumns:
         in_years = "year" in loose(self._header[position]) and not (" " in text and "month" in self._at)
         return parse_period(text, self._day_first, self._months, in_years)
 
-    def _holds_dates(self, cells: list[str]) -> bool:
-        filled = [cell for cell in cells if cell][:200]
-        return 2 * sum(map(self._is_date, filled)) > len(filled)
+    def _share_of_dates(self, rows: Sequence[Sequence[str]], position: int) -> float:
+        filled = [cells[position] for cells in rows if cells[position]][:200]
+        return sum(self._loosely(cell) is not None for cell in filled) / max(len(filled), 1)
 
-    def _is_date(self, text: str) -> bool:
+    def _refuse_an_unnamed_end(self, rows: Sequence[Sequence[str]]) -> None:
+        start = self._at.get("start", self._at.get("from"))
+        if start is None or self._at.keys() & {"end", "to"} or start + 1 in (len(self._header), *self._at.values()):
+            return
+        pairs = [(self._loosely(cells[start]), self._loosely(cells[start + 1])) for cells in rows[:200]]
+        if pairs and all(first and last and first <= last for first, last in pairs):
+            raise ContentError(
+                f"'{self._header[start + 1]}' may hold the ends of the periods that start in '{self._header[start]}'. "
+                "If so, head it 'date_end'; if not, head the first 'date'."
+            )
+
+    def _loosely(self, text: str) -> Period | None:
         try:
-            parse_period(text, True, self._months, in_years=True)
+            return parse_period(text, True, self._months, in_years=True)
         except ContentError:
-            return False
-        return True
+            return None

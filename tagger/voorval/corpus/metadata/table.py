@@ -53,6 +53,14 @@ class Metadata:
     def has_dates(self) -> bool:
         return bool(self.table["date_start"].is_not_null().any())
 
+    def without_facts_of(self, newer: "Metadata") -> "Metadata | None":
+        """What other files say in columns that the newer table has not filled; None if that is nothing."""
+        replaced = [name for name in self.columns if name in newer.columns and newer.table[name].is_not_null().any()]
+        rest = self.table.filter(~pl.col(FILE).is_in(newer.table[FILE].implode())).drop(set(replaced) - set(DATES))
+        rest = rest.with_columns(pl.lit(None, pl.Date).alias(name) for name in DATES if name in replaced)
+        rest = rest.filter(pl.any_horizontal(pl.exclude(KEY, ROLE, FILE, ROW).is_not_null()))
+        return Metadata(rest) if rest.height else None
+
     def updated(self, newer: "Metadata") -> "Metadata":
         """With the newer rows too. They replace the earlier ones of their file, and the earlier facts of their key."""
         earlier = self.table.filter(~pl.col(FILE).is_in(newer.table[FILE].implode()))
@@ -101,7 +109,7 @@ def _facts(sheet: Sheet, rows: Sequence[Sequence[str]], places: Sequence[str], m
         try:
             found.append(dates.period(cells) or (None, None))
         except ContentError as error:
-            raise ContentError(f"{place}: {error}") from error
+            raise ContentError(f"{place}: {error} Leave a date that is not known empty.") from error
     columns = {name: pl.Series([period[side] for period in found], dtype=pl.Date) for side, name in enumerate(DATES)}
     for position, heading in enumerate(sheet.header):
         is_the_name = position == sheet.positions["key"] and loose(heading) in ("document", "id")
