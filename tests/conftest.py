@@ -15,10 +15,10 @@ def own_state_folder(tmp_path_factory):
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 
-@pytest.fixture(params=["pyahocorasick", "daachorse"])
+@pytest.fixture(params=["pyahocorasick", "daachorse", "polars"])
 def engine(request):
-    if request.param == "daachorse" and not find_spec("daachorse") and not os.environ.get("CI"):
-        pytest.skip("the fast extra is not installed")
+    if not find_spec(request.param.removeprefix("py")) and not os.environ.get("CI"):
+        pytest.skip(f"{request.param} is not installed")
     return request.param
 
 

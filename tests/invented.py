@@ -70,3 +70,7 @@ def annotated_texts(draw):
             Document("d", text), in_order([*events, *(mention("entity") for _ in range(draw(st.integers(0, 2))))])
         )
     )
+
+
+LEXICON = "tokens,relationtype,label\nvertrocken; onder zeijl,isOfType,Leaving\nvercocht,isOfType,Selling\n"
+GOLD = "het O\nschip O\nis O\nvertrocken B-Leaving\nen O\nten B-Arriving\nanker I-Arriving\n\nverkocht B-Selling\nop O\nlast O\ngestorven B-Dying\n"

@@ -14,8 +14,10 @@ import polars as pl
 import pytest
 import xlsxwriter
 from click.testing import CliRunner
+from lxml import etree
 
 from voorval.cli import voorval
+from voorval.corpus import Reading, read_documents
 from voorval.lexicon import Entry, Lexicon
 from voorval.tagger import LexiconTagger
 
@@ -106,3 +108,18 @@ def workbook(path, sheets, hidden=()):
 
 def contents(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def text_of(tmp_path, content, name="input", **reading):
+    (document,) = read_documents(write(tmp_path / name, content), Reading(**reading))
+    return document.text
+
+
+def lxml_lines(data):
+    lines = etree.fromstring(data).iter("{*}TextLine")
+    found = (line.xpath("string(*[local-name()='TextEquiv'][1]/*[local-name()='Unicode'])") for line in lines)
+    return [text.replace("\n", " ") for text in found if text.strip()]
+
+
+def sheet(path):
+    return pl.read_csv(path, infer_schema=False)

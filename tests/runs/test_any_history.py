@@ -72,8 +72,8 @@ def tables_of(folder):
         pl.read_parquet(sorted((folder / "mentions").iterdir())),
         search(run),
         stats(run, by=["year", "type"]),
-        run.folder.scan("texts", run.parts).collect(),
-        run.catalogue().drop("part", "later_parts"),
+        run.stored.folder.scan("texts", run.stored.parts).collect(),
+        run.documents(),
     ]
 
 
@@ -195,7 +195,7 @@ class History(RuleBasedStateMachine):
                 self.compare()
                 assert (
                     len(list(self.run.rglob("*.*"))) - len(list(self.run.glob(".*lock")))
-                    == 4 * len(Run(self.run).parts) + 3
+                    == 4 * len(Run(self.run).stored.parts) + 3
                 )
         finally:
             for size in self.sizes:

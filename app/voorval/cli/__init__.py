@@ -96,6 +96,7 @@ def voorval() -> None:
 
 
 def main() -> None:
+    """The entry point of the installed command."""
     # UTF-8 in any locale; and buffered, because an unbuffered stream may write only part of a block.
     sys.stdout = open(sys.stdout.fileno(), "w", encoding="utf-8", errors="backslashreplace", closefd=False)  # noqa: SIM115
     collect_garbage_seldom()

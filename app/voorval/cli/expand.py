@@ -1,17 +1,13 @@
 """voorval expand train, suggest, mine, review and apply."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import voorval
 from voorval.cli import options
-from voorval.cli.output import Notices, check_output
+from voorval.cli.notices import Notices
 from voorval.errors import counted
-
-if TYPE_CHECKING:
-    from voorval.formats.options import Layers, Reading
 
 _sheet = click.argument("sheet", type=options.FILE, metavar="SUGGESTIONS")
 _output = click.option(
@@ -19,7 +15,7 @@ _output = click.option(
 )
 
 
-def _number(name: str, default: int, text: str, least: int = 1) -> Callable[[options.Command], options.Command]:
+def _number(name: str, default: int, text: str, least: int = 1) -> options.Decorator:
     return click.option(
         name, type=click.IntRange(least), default=default, metavar="N", help=f"{text} [default: {default}]"
     )
@@ -38,7 +34,12 @@ def expand() -> None:
 @expand.command()
 @options.inputs
 @click.option("-o", "--output", type=options.FILE, required=True, metavar="VECTORS", help="The file to write.")
-@click.option("--algorithm", type=click.Choice(["word2vec", "fasttext"]), default="word2vec", show_default=True)
+@click.option(
+    "--algorithm",
+    type=click.Choice(["word2vec", "fasttext"]),
+    default="word2vec",
+    help="How to train. [default: word2vec]",
+)
 @_number("--dimensions", 100, "Length of each vector.")
 @_number("--window", 8, "Words of context on each side.")
 @_number("--min-count", 3, "Leave out rarer words.")
@@ -46,70 +47,51 @@ def expand() -> None:
 @options.seed
 @options.workers
 @options.reading
-def train(inputs: tuple[str, ...], output: str, reading: "Reading", **training: Any) -> None:
+def train(output: str, **given: Any) -> None:
     """Train word vectors on a corpus.
 
     \b
     Example:
       voorval expand train data/sample --min-count 1 -o words.bin
     """
-    from voorval.expand import Training, train_vectors
-
-    check_output(output, table=False)
-    notices = Notices()
-    count = train_vectors(inputs, output, Training(**training), reading=reading, on_notice=notices, progress=True)
-    click.echo(f"Wrote the vectors of {counted(count, 'word')} to {output}.", err=True)
-    notices.finish()
+    with Notices() as notices:
+        count = voorval.train_vectors(output=output, on_notice=notices, **given)
+        click.echo(f"Wrote the vectors of {counted(count, 'word')} to {output}.", err=True)
 
 
 @expand.command()
-@options.lexicons
+@options.lexicon
 @options.ontology
 @options.vectors
 @click.option("--corpus", multiple=True, required=True, metavar="INPUT", help="Where to look for words; repeatable.")
 @_output
 @_number("--top", 200, "Rows to write.")
 @options.types
+@click.option("--word", multiple=True, metavar="WORD[=TYPE]", help="Only suggestions for this seed; repeatable.")
 @click.option(
-    "--word", "seeds", multiple=True, metavar="WORD[=TYPE]", help="Only suggestions for this seed; repeatable."
+    "--kind",
+    multiple=True,
+    type=click.Choice(["variant", "inflection", "synonym", "phrase"]),
+    help="Only this kind; repeatable.",
 )
-@click.option("--kind", "kinds", multiple=True, type=click.Choice(["variant", "inflection", "synonym", "phrase"]))
-@click.option("--sort", type=click.Choice(["score", "mentions"]), default="score", show_default=True)
+@click.option(
+    "--sort",
+    type=click.Choice(["score", "mentions"]),
+    default="score",
+    help="The best first, or what adds most. [default: score]",
+)
 @_number("--min-count", 1, "Leave out rarer words.")
 @options.language
 @options.reading
-def suggest(
-    lexicons: tuple[str, ...],
-    ontology: str | None,
-    vectors: str | None,
-    corpus: tuple[str, ...],
-    output: str,
-    sort: str,
-    language: str,
-    reading: "Reading",
-    **wanted: Any,
-) -> None:
+def suggest(output: str, **given: Any) -> None:
     """Rank a corpus's words as additions to the lexicon. Without vectors, by spelling alone.
 
     \b
     Example:
       voorval expand suggest -l data/lexicon.csv --corpus data/sample -o suggestions.csv
     """
-    from voorval.expand import Wanted, suggest
-    from voorval.spelling.variants import Rules
-    from voorval.vectors import Vectors
-
-    check_output(output, table=False)
-    notices = Notices()
-    lexicon = options.load_lexicon(lexicons, ontology)
-    rules = Rules.load(language)
-    loaded = Vectors.load(vectors, progress=True) if vectors else None
-    chosen = Wanted(by_mentions=sort == "mentions", **wanted)
-    rows = suggest(
-        lexicon, corpus, loaded, output, chosen, rules=rules, reading=reading, on_notice=notices, progress=True
-    )
-    _announce(rows.height, output)
-    notices.finish()
+    with Notices() as notices:
+        _announce(voorval.suggest(output=output, on_notice=notices, **given).height, output)
 
 
 def _announce(count: int, output: str) -> None:
@@ -119,38 +101,22 @@ def _announce(count: int, output: str) -> None:
 
 @expand.command()
 @options.gold
-@options.lexicons
+@options.lexicon
 @options.ontology
 @_output
 @_number("--min-count", 2, "How often a form must be annotated with one type.")
 @options.annotator
 @options.layers
 @options.reading
-def mine(
-    inputs: tuple[str, ...],
-    lexicons: tuple[str, ...],
-    ontology: str | None,
-    output: str,
-    min_count: int,
-    annotator: str | None,
-    layers: "Layers",
-    reading: "Reading",
-) -> None:
+def mine(output: str, **given: Any) -> None:
     """Propose entries from annotations, and the removal of those that annotators pass over.
 
     \b
     Example:
       voorval expand mine corrected/ -l lexicon.csv -o suggestions.csv
     """
-    from voorval.annotations import read_annotated
-    from voorval.expand import mine
-
-    check_output(output, table=False)
-    notices = Notices()
-    gold = read_annotated(inputs, replace(reading, layers=layers), annotator=annotator, on_notice=notices)
-    notices.require_documents(len(gold))
-    _announce(mine(gold, options.load_lexicon(lexicons, ontology), output, min_count).height, output)
-    notices.finish()
+    with Notices() as notices:
+        _announce(voorval.mine(output=output, on_notice=notices, **given).height, output)
 
 
 @expand.command()
@@ -182,10 +148,7 @@ def apply(sheet: str, lexicon: str, ontology: str | None, curator: str | None) -
     Example:
       voorval expand apply suggestions.csv -l lexicon.csv
     """
-    from voorval.expand import apply
-    from voorval.lexicon import Ontology
-
-    done = apply(sheet, lexicon, ontology=Ontology.load(ontology), curator=curator)
+    done = voorval.apply(sheet, lexicon, ontology=ontology, curator=curator)
     click.echo(
         f"{lexicon}: {done.added:,} added, {done.removed:,} removed. "
         f"{done.rejected:,} rejected, {done.undecided:,} undecided.",

@@ -1,24 +1,20 @@
 """voorval export."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+import voorval
 from voorval.cli import options
-from voorval.cli.output import Notices, plain
+from voorval.cli.notices import Notices
+from voorval.cli.output import plain
 from voorval.errors import counted
-
-if TYPE_CHECKING:
-    from voorval.formats.options import Layers, Reading
-    from voorval.tagger import Tagger
-
-FORMATS = ["xmi", "tsv3", "conll", "brat", "label-studio", "doccano", "web-annotation", "pagexml", "tei"]
+from voorval.formats.table import EXPORTS
 
 
 @click.command()
 @options.inputs
-@click.option("--format", "target", type=click.Choice(FORMATS, case_sensitive=False), required=True)
+@click.option("--format", type=click.Choice(list(EXPORTS), case_sensitive=False), required=True, help="What to write.")
 @options.folder_output
 @options.tagger
 @click.option("--group", type=click.Choice(["page", "inventory"]), help="Make a document of each page or inventory.")
@@ -35,40 +31,22 @@ FORMATS = ["xmi", "tsv3", "conll", "brat", "label-studio", "doccano", "web-annot
 @options.page_link
 @options.layers
 @options.reading
-def export(
-    inputs: tuple[str, ...],
-    target: str,
-    output: str,
-    tagger: "Tagger",
-    group: str | None,
-    scans: tuple[str, ...],
-    max_sentences: int,
-    link: str | None,
-    layers: "Layers",
-    reading: "Reading",
-) -> None:
+def export(format: str, output: str, **given: Any) -> None:
     """Pre-annotate documents for INCEpTION or another tool. Existing annotations are kept.
 
     \b
     Example:
       voorval export data/sample --format xmi -o for-inception
     """
-    from voorval.annotations import ExportOptions, export
-
-    notices = Notices()
-    chosen = ExportOptions(group, scans, max_sentences, link)
-    reading = replace(reading, layers=layers)
-    done = export(inputs, target, output, tagger, reading=reading, options=chosen, on_notice=notices, progress=True)
-    if done.empty:
-        click.echo(f"Left out {counted(done.empty, 'empty document')}.", err=True)
-    if done.kept:
-        examples = ", ".join(done.kept[:3]) + (", ..." if len(done.kept) > 3 else "")
-        click.echo(f"Kept {counted(len(done.kept), 'file')} that someone has changed ({plain(examples)}).", err=True)
-    notices.require_documents(done.documents + len(done.kept))
-    click.echo(
-        f"Added {counted(done.mentions, 'mention')} to {counted(done.documents, 'document')} in {output}.", err=True
-    )
-    if done.dropped:
-        limit = "allows no seg there" if target == "tei" else "holds one layer, without overlaps"
-        click.echo(f"Dropped {counted(done.dropped, 'mention')}: {target} {limit}.", err=True)
-    notices.finish()
+    with Notices() as notices:
+        done = voorval.export(format=format, output=output, on_notice=notices, **given)
+        if done.empty:
+            click.echo(f"Left out {counted(done.empty, 'empty document')}.", err=True)
+        if done.kept:
+            examples = plain(", ".join(done.kept[:3]) + (", ..." if len(done.kept) > 3 else ""))
+            click.echo(f"Kept {counted(len(done.kept), 'file')} that someone has changed ({examples}).", err=True)
+        added = f"{counted(done.mentions, 'mention')} to {counted(done.documents, 'document')}"
+        click.echo(f"Added {added} in {output}.", err=True)
+        if done.dropped:
+            limit = "allows no seg there" if format == "tei" else "holds one layer, without overlaps"
+            click.echo(f"Dropped {counted(done.dropped, 'mention')}: {format} {limit}.", err=True)

@@ -4,8 +4,9 @@ from collections import Counter
 
 import click
 
+import voorval
 from voorval.cli import options
-from voorval.cli.output import check_output, emit, plain, print_rows
+from voorval.cli.output import check_named_output, emit, plain, print_rows
 from voorval.errors import counted
 
 _files = click.argument("files", nargs=-1, type=options.FILE, metavar="[LEXICON]...")
@@ -23,10 +24,10 @@ def lexicon() -> None:
 
 @lexicon.command()
 @_files
-@options.lexicons
+@options.lexicon
 @options.ontology
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
-def check(files: tuple[str, ...], lexicons: tuple[str, ...], ontology: str | None, strict: bool) -> None:
+def check(files: tuple[str, ...], lexicon: tuple[str, ...], ontology: str | None, strict: bool) -> None:
     """Report every problem, with its row. Exits with 1 if there are errors.
 
     \b
@@ -35,7 +36,7 @@ def check(files: tuple[str, ...], lexicons: tuple[str, ...], ontology: str | Non
     """
     from voorval.lexicon import check
 
-    problems = check(*files, *lexicons, ontology=ontology)
+    problems = check(*files, *lexicon, ontology=ontology)
     for problem in problems:
         click.echo(plain(problem))
     counts = Counter(problem.severity for problem in problems)
@@ -46,12 +47,12 @@ def check(files: tuple[str, ...], lexicons: tuple[str, ...], ontology: str | Non
 
 @lexicon.command()
 @_files
-@options.lexicons
+@options.lexicon
 @options.ontology
 @options.types
 @options.table_output
 def show(
-    files: tuple[str, ...], lexicons: tuple[str, ...], ontology: str | None, types: tuple[str, ...], output: str | None
+    files: tuple[str, ...], lexicon: tuple[str, ...], ontology: str | None, types: tuple[str, ...], output: str | None
 ) -> None:
     """Show the event types with their numbers of forms; with --type, the forms themselves.
 
@@ -59,30 +60,34 @@ def show(
     Example:
       voorval lexicon show -t Uprising
     """
-    check_output(output)
-    whole = options.load_lexicon(files + lexicons, ontology)
+    check_named_output(output)
+    whole = voorval.Lexicon.load(files + lexicon, ontology=ontology)
     chosen = whole.select(types) if types else whole
-    entries = list(chosen.distinct.values())
     if output:
         table = chosen.table()
         # It is a lexicon, which people go on to edit.
         emit([table], output, for_people=table.columns)
     elif types:
-        selected = whole.ontology.select(types)
-        for event_type in (t for _, t in whole.ontology.tree() if t.name in selected):
-            click.secho(f"{plain(event_type.name)}: {plain(event_type.definition)}", bold=True)
-            for title, items in (
-                ("roles", event_type.roles),
-                ("isOfType", [e.form for e in entries if (e.label, e.relation) == (event_type.name, "isOfType")]),
-                ("evokes", [e.form for e in entries if (e.label, e.relation) == (event_type.name, "evokes")]),
-            ):
-                if items:
-                    click.echo(click.wrap_text(plain("; ".join(items)), 100, f"  {title}: ", "    "))
+        _print_forms(chosen, whole.ontology.select(types))
     else:
-        counts = Counter(entry.label for entry in entries)
+        counts = Counter(entry.label for entry in whole)
         tree = [("· " * depth + t.name, counts[t.name], t.definition) for depth, t in whole.ontology.tree()]
         print_rows(["type", "forms", "definition"], tree)
-        click.echo(f"{len(entries):,} entries for {counted(len(counts), 'type')}", err=True)
+        click.echo(f"{len(whole):,} entries for {counted(len(counts), 'type')}", err=True)
+
+
+def _print_forms(chosen: "voorval.Lexicon", names: set[str]) -> None:
+    for _, event_type in chosen.ontology.tree():
+        if event_type.name not in names:
+            continue
+        click.secho(f"{plain(event_type.name)}: {plain(event_type.definition)}", bold=True)
+        lists = {"roles": list(event_type.roles), "isOfType": [], "evokes": []}
+        for entry in chosen:
+            if entry.label == event_type.name:
+                lists[entry.relation].append(entry.form)
+        for title, items in lists.items():
+            if items:
+                click.echo(click.wrap_text(plain("; ".join(items)), 100, f"  {title}: ", "    "))
 
 
 @lexicon.command()
@@ -99,7 +104,7 @@ def diff(old: str, new: str, ontology: str | None, output: str | None) -> None:
     """
     from voorval.lexicon import diff
 
-    check_output(output)
+    check_named_output(output)
     changes = diff(old, new, ontology=ontology)
     emit([changes], output)
     counts = Counter(changes["change"])
@@ -108,12 +113,12 @@ def diff(old: str, new: str, ontology: str | None, output: str | None) -> None:
 
 @lexicon.command()
 @click.argument("names", nargs=-1, metavar="TYPE...")
-@options.lexicons
+@options.lexicon
 @options.ontology
 @options.types
 @click.option("--link", metavar="TEMPLATE", help="A viewer's search address, with {query}. [default: GLOBALISE's]")
 def query(
-    names: tuple[str, ...], lexicons: tuple[str, ...], ontology: str | None, types: tuple[str, ...], link: str | None
+    names: tuple[str, ...], lexicon: tuple[str, ...], ontology: str | None, types: tuple[str, ...], link: str | None
 ) -> None:
     """Print a search string of all the forms of a type and its subtypes, and a link that runs it.
 
@@ -126,6 +131,6 @@ def query(
 
     if not (wanted := names + types):
         raise click.UsageError("Name an event type; `voorval lexicon show` lists them.")
-    if not (search := search_query(options.load_lexicon(lexicons, ontology).select(wanted))):
+    if not (search := search_query(voorval.Lexicon.load(lexicon, ontology=ontology).select(wanted))):
         raise VoorvalError(f"the lexicon has no forms of {', '.join(wanted)}.")
     click.echo(f"{search}\n{search_link(search, link)}")

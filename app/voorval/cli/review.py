@@ -15,6 +15,7 @@ _SIGNALS = ("kind", "seed", "score", "count", "vector", "spelling", "precision")
 
 
 def review_in_terminal(sheet: str, ontology: Ontology, curator: str | None) -> None:
+    """Ask about each undecided row, and save each answer at once."""
     rows = read_suggestions(sheet, ontology)
     ontology = ontology.including(row.label for row in rows if row.label)
     queue = [row for row in rows if not row.decision]
@@ -28,7 +29,8 @@ def review_in_terminal(sheet: str, ontology: Ontology, curator: str | None) -> N
         key = _key()
         if key == "u":
             if history:
-                decide(sheet, [queue[at := history.pop()]], ontology)
+                at = history.pop()
+                decide(sheet, [queue[at]], ontology)
             continue
         if key in ("q", "", "\x1b") or at == len(queue):
             break
@@ -37,7 +39,8 @@ def review_in_terminal(sheet: str, ontology: Ontology, curator: str | None) -> N
             decided = queue[at]._replace(decision=_DECISIONS.get(key, ACCEPT), label=label or queue[at].label)
             decide(sheet, [decided], ontology, curator)
             history.append(at)
-        at += bool(label) or key in (*_DECISIONS, "s", " ")
+        if label or key in (*_DECISIONS, "s", " "):
+            at += 1
     click.echo(
         f"{len(history):,} decided, {len(queue) - len(history):,} to go. Next: voorval expand apply {sheet} -l LEXICON"
     )

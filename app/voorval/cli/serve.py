@@ -1,19 +1,17 @@
 """voorval serve."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from voorval.cli import options
 from voorval.errors import require
-
-if TYPE_CHECKING:
-    from voorval.learn.recipe import Recipe
+from voorval.options import Options
 
 
 @click.command()
-@click.argument("folder", required=False, type=click.Path(), metavar="[RUN]")
-@options.recipe
+@click.argument("run", required=False, type=click.Path(), metavar="[RUN]")
+@options.tagger
 @click.option(
     "--suggestions", type=options.FILE, default="suggestions.csv", show_default=True, help="The sheet to curate."
 )
@@ -24,8 +22,7 @@ if TYPE_CHECKING:
 @click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="A name by which others reach this server.")
 @click.option("--token", envvar="VOORVAL_TOKEN", show_envvar=True, help="Use this token, not a random one.")
 def serve(
-    folder: str | None,
-    recipe: "Recipe",
+    run: str | None,
     suggestions: str,
     curator: str | None,
     link: str | None,
@@ -33,6 +30,7 @@ def serve(
     host: str,
     hosts: tuple[str, ...],
     token: str | None,
+    **given: Any,
 ) -> None:
     """Open the web pages, and the recommender for INCEpTION.
 
@@ -42,7 +40,9 @@ def serve(
     """
     for module in ("starlette", "uvicorn", "jinja2", "python_multipart"):
         require(module, "web")
+    from voorval.learn.recipe import Recipe
     from voorval.web.app import serve
     from voorval.web.site import Site
 
-    serve(Site(recipe, folder, suggestions, link, curator), host, port, token=token, hosts=hosts, announce=click.echo)
+    site = Site(Recipe.of(None, Options(given)), run, suggestions, link, curator)
+    serve(site, host, port, token=token, hosts=hosts, announce=click.echo)

@@ -14,10 +14,10 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from voorval.annotations.learner import Learner
 from voorval.errors import VoorvalError
 from voorval.web import curate, events, explore, reader, recommender, trying
 from voorval.web.guard import Guard, is_loopback
-from voorval.web.learner import Learner
 from voorval.web.site import Site, render, site_of
 
 _SHORTEST_TOKEN = 16
@@ -42,28 +42,29 @@ def _is_no_offer_to_upgrade(record: logging.LogRecord) -> bool:
 
 
 def create_app(site: Site, hosts: Iterable[str] = (), token: str | None = None) -> Starlette:
+    """The pages and the recommender, behind the guard. `hosts` are the names by which they may be reached."""
     routes = [
         Route("/", _home),
         Route("/try", trying.form),
         Route("/try", trying.submit, methods=["POST"]),
         Route("/try/{key}", trying.result),
         Route("/try/{key}/mentions.{suffix}", trying.result_table),
-        Route("/explore", explore.page),
+        Route("/explore", explore.explore_page),
         Route("/explore/timeline", explore.timeline),
         Route("/explore/timeline.{suffix}", explore.timeline_file),
         Route("/explore/mentions.{suffix}", explore.mentions_file),
-        Route("/read", reader.page),
-        Route("/events", events.listing),
-        Route("/events.{suffix}", events.listing_file),
-        Route("/events/{number:int}", events.page),
+        Route("/read", reader.reader_page),
+        Route("/events", events.events_page),
+        Route("/events.{suffix}", events.events_file),
+        Route("/events/{number:int}", events.event_page),
         Route("/events/{number:int}/reports.{suffix}", events.reports_file),
-        Route("/curate", curate.page),
+        Route("/curate", curate.curate_page),
         Route("/curate/suggestions.{suffix}", curate.sheet_file),
         Route("/curate/decide", curate.save, methods=["POST"]),
         Route("/curate/accept", curate.accept_filtered, methods=["POST"]),
         Route("/curate/apply", curate.apply_decisions, methods=["POST"]),
         Route("/predict", recommender.predict, methods=["POST"]),
-        Route("/train", recommender.train, methods=["POST"]),
+        Route("/train", recommender.learn, methods=["POST"]),
         Mount("/static", StaticFiles(packages=[("voorval.web", "static")])),
     ]
     guard = Middleware(Guard, hosts=hosts, token=token)
@@ -71,7 +72,7 @@ def create_app(site: Site, hosts: Iterable[str] = (), token: str | None = None) 
         routes=routes, middleware=[guard], exception_handlers={VoorvalError: _problem, HTTPException: _problem}
     )
     app.state.site = site
-    app.state.learner = Learner(site)
+    app.state.learner = Learner(site.recipe, site.tagger)
     return app
 
 

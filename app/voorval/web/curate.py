@@ -9,9 +9,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from voorval.errors import VoorvalError
-from voorval.expand.apply import apply
+from voorval.expand.applying import apply
 from voorval.expand.sheet import ACCEPT, REJECT, Suggestion, as_frame, decide, read_suggestions, start_sheet, with_notes
-from voorval.web.site import PAGE_SIZE, Site, download, number_in, render, site_of
+from voorval.web.paging import Paging
+from voorval.web.site import Site, download, number_in, render, site_of
 
 _STATES = {"open": {""}, "accepted": {ACCEPT}, "rejected": {REJECT}, "all": {"", ACCEPT, REJECT}}
 
@@ -34,20 +35,20 @@ def _filtered(request: Request, rows: list[Suggestion]) -> list[Suggestion]:
     ]
 
 
-def page(request: Request) -> Response:
+def curate_page(request: Request) -> Response:
+    """The suggestions that fit the filters."""
     site = site_of(request)
-    number = number_in(request, "page", 1, 1)
-    chosen = _filtered(request, rows := _rows(site))
+    rows = _rows(site)
+    chosen = _filtered(request, rows)
+    paging = Paging.of(request, len(chosen))
     return render(
         request,
         "curate.html",
         everything=rows,
-        rows=chosen[(number - 1) * PAGE_SIZE : number * PAGE_SIZE],
-        total=len(chosen),
+        rows=chosen[paging.rows],
         undecided=sum(not row.decision for row in chosen),
         states=_STATES,
-        number=number,
-        pages=-(-len(chosen) // PAGE_SIZE),
+        paging=paging,
         ontology=site.tagger().ontology.including(row.label for row in rows if row.label),
     )
 
@@ -69,6 +70,7 @@ def _suggestion(site: Site, item: Any) -> Suggestion:
 
 
 async def save(request: Request) -> Response:
+    """Save the decisions in the request's JSON."""
     site = site_of(request)
     try:
         decided = [_suggestion(site, item) for item in await request.json()]
@@ -78,18 +80,22 @@ async def save(request: Request) -> Response:
 
 
 def accept_filtered(request: Request) -> Response:
-    chosen = _filtered(request, _rows(site := site_of(request)))
+    """Accept every undecided row that fits the filters."""
+    site = site_of(request)
+    chosen = _filtered(request, _rows(site))
     return _save(site, [row._replace(decision=ACCEPT) for row in chosen if not row.decision])
 
 
 def apply_decisions(request: Request) -> Response:
+    """Carry the sheet's decisions into the first lexicon."""
     site = site_of(request)
-    if not site.recipe.lexicons:
+    if not site.lexicon_files:
         raise VoorvalError("The bundled lexicon cannot be changed. Start voorval serve with -l and your own.")
-    done = apply(site.sheet, site.recipe.lexicons[0], ontology=site.tagger().ontology, curator=site.curator)
+    done = apply(site.sheet, site.lexicon_files[0], ontology=site.tagger().ontology, curator=site.curator)
     return JSONResponse({"added": done.added, "removed": done.removed})
 
 
 def sheet_file(request: Request) -> Response:
+    """Download the rows that fit the filters."""
     rows = _filtered(request, _rows(site_of(request)))
     return download([with_notes(rows)], "suggestions", request.path_params["suffix"])

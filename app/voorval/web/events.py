@@ -5,10 +5,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from voorval.events.store import EventQuery, Events, OutdatedEventsError, events_folder, has_events
+from voorval.document.marking import stretches
 from voorval.lexicon.links import page_link
-from voorval.web.marking import stretches
-from voorval.web.site import PAGE_SIZE, download, last_changes, number_in, render, site_of
+from voorval.runs.events import EventQuery, Events, OutdatedEventsError, events_folder, has_events
+from voorval.web.paging import Paging
+from voorval.web.site import download, last_changes, render, site_of
 
 _MOST_REPORTS = 100
 _LONGEST_REPORT = 3000
@@ -31,28 +32,28 @@ def _found(request: Request) -> pl.DataFrame:
     return _events(request).search(ontology, _query(request), request.query_params.get("sort") or "reports")
 
 
-def listing(request: Request) -> Response:
+def events_page(request: Request) -> Response:
+    """The events that fit the filters, or why there are none."""
     run = site_of(request).run()
-    number = number_in(request, "page", 1, 1)
     if not has_events(events_folder(run)):
         return render(request, "events.html", rows=None, withheld=None)
     try:
         found = _found(request)
     except OutdatedEventsError as error:
         return render(request, "events.html", rows=None, withheld=error.command)
+    paging = Paging.of(request, found.height)
     return render(
         request,
         "events.html",
-        rows=found.slice((number - 1) * PAGE_SIZE, PAGE_SIZE).to_dicts(),
-        total=found.height,
-        number=number,
-        pages=-(-found.height // PAGE_SIZE),
+        rows=found[paging.rows].to_dicts(),
+        paging=paging,
         ontology=run.ontology,
         caveat=_events(request).unplaced_note(run.ontology, _query(request)),
     )
 
 
-def listing_file(request: Request) -> Response:
+def events_file(request: Request) -> Response:
+    """Download the events that fit the filters."""
     return download([_found(request)], "events", request.path_params["suffix"])
 
 
@@ -64,10 +65,12 @@ def _reports(request: Request) -> pl.DataFrame:
 
 
 def reports_file(request: Request) -> Response:
+    """Download one event's reports."""
     return download([_reports(request).drop("mentions")], "reports", request.path_params["suffix"])
 
 
-def page(request: Request) -> Response:
+def event_page(request: Request) -> Response:
+    """One event, with its reports and the events most like it."""
     site = site_of(request)
     events = _events(request)
     reports = _reports(request)

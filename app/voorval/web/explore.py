@@ -6,16 +6,22 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
-from voorval.runs import Hits, Query, Run
-from voorval.runs.search import ORDERS, caveats, conditions, matching, roles
-from voorval.runs.stats import Counts
+from voorval.document.marking import family
+from voorval.runs import Query
+from voorval.runs.counts import Counts, type_totals
+from voorval.runs.filters import caveats
+from voorval.runs.hits import ORDERS, Hits
+from voorval.runs.stored import StoredRun
 from voorval.spelling.dates import parse_period
-from voorval.web.site import PAGE_SIZE, download, family, number_in, render, site_of
+from voorval.web.paging import PAGE_SIZE, Paging
+from voorval.web.site import download, number_in, render, site_of
 
 _MOST_SPANS = 40
 
 
 def query_of(request: Request) -> Query:
+    """The filters in the address. A `;` separates values."""
+
     def values(name: str) -> list[str]:
         return [
             item.strip() for value in request.query_params.getlist(name) for item in value.split(";") if item.strip()
@@ -31,11 +37,11 @@ def query_of(request: Request) -> Query:
         start=one("from"),
         end=one("to"),
         documents=values("document"),
-        where=conditions(values("where")),
-        near_words=values("near"),
+        where=values("where"),
+        near=values("near"),
         near_types=values("near-type"),
-        within=number_in(request, "within", Query.within),
-        arguments=roles(values("argument")),
+        within=number_in(request, "within", Query().within),
+        arguments=values("argument"),
         overlap=bool(one("overlap")),
     )
 
@@ -44,12 +50,9 @@ def _hits(request: Request) -> Hits:
     return Hits(site_of(request).run(), query_of(request), request.query_params.get("sort") or "input")
 
 
-def _tree(run: Run, query: Query) -> list[dict[str, Any]]:
+def _tree(run: StoredRun, query: Query) -> list[dict[str, Any]]:
     """The types that occur, each counted with its subtypes."""
-    totals: dict[str, int] = {}
-    for label, count in matching(run, query).group_by("label").len().collect().iter_rows():
-        for name in run.ontology.lineage(label):
-            totals[name] = totals.get(name, 0) + count
+    totals = type_totals(run, query)
     return [
         {"depth": depth, "type": t, "count": totals[t.name], "family": family(run.ontology, t.name)}
         for depth, t in run.ontology.tree()
@@ -57,14 +60,15 @@ def _tree(run: Run, query: Query) -> list[dict[str, Any]]:
     ]
 
 
-def page(request: Request) -> Response:
+def explore_page(request: Request) -> Response:
+    """The tree of types and the concordance."""
     site = site_of(request)
     query = query_of(request)
-    number = number_in(request, "page", 1, 1)
     run = site.run()
-    untyped = replace(query, types=())
+    untyped = replace(query, types=[])
     hits = _hits(request)
     has_dates = bool(run.metadata and run.metadata.has_dates)
+    paging = Paging.of(request, hits.total)
     tree = site.of_run(("tree", untyped), lambda: _tree(run, untyped))
     return render(
         request,
@@ -75,10 +79,8 @@ def page(request: Request) -> Response:
         caveats=caveats(run, query),
         opened={name for label in query.types for name in run.ontology.lineage(label)},
         families={node["type"].name: node["family"] for node in tree},
-        total=hits.total,
-        rows=next(hits.rows((number - 1) * PAGE_SIZE, PAGE_SIZE, site.link)).to_dicts(),
-        number=number,
-        pages=-(-hits.total // PAGE_SIZE),
+        rows=next(hits.rows(paging.rows.start, PAGE_SIZE, site.link)).to_dicts(),
+        paging=paging,
         orders=[order for order in ORDERS if order != "date" or has_dates],
         has_dates=has_dates,
     )
@@ -91,7 +93,7 @@ def timeline(request: Request) -> Response:
     return render(request, "timeline.html", **site.of_run(("timeline", query), lambda: _timeline(site.run(), query)))
 
 
-def _timeline(run: Run, query: Query) -> dict[str, Any]:
+def _timeline(run: StoredRun, query: Query) -> dict[str, Any]:
     counts = Counts(run, query, ["year"])
     spans = counts.unplaced().drop_nulls("first").top_k(_MOST_SPANS, by="words").sort("first", "last")
     years = counts.table().drop_nulls("period")
@@ -106,15 +108,17 @@ def _timeline(run: Run, query: Query) -> dict[str, Any]:
 
 
 def mentions_file(request: Request) -> Response:
+    """Download the mentions that fit the filters."""
     return download(_hits(request).rows(link=site_of(request).link), "mentions", request.path_params["suffix"])
 
 
 def timeline_file(request: Request) -> Response:
+    """Download the timeline, as a table or a picture."""
     query = query_of(request)
     suffix = request.path_params["suffix"]
     counts = Counts(site_of(request).run(), query, ["year"])
     if suffix != "png":
         return download([counts.table()], "timeline", suffix)
-    from voorval.runs.charts import chart
+    from voorval.runs.charts import draw
 
-    return Response(chart(counts, query.title, suffix), media_type="image/png")
+    return Response(draw(counts, query.title, suffix), media_type="image/png")

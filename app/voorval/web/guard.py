@@ -28,7 +28,9 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 def is_loopback(host: str) -> bool:
-    return host == "localhost" or bool((address := _address(host)) and address.is_loopback)
+    """Whether only this machine can reach that address."""
+    address = _address(host)
+    return host == "localhost" or bool(address and address.is_loopback)
 
 
 def _host_name(header: str) -> str:
@@ -39,6 +41,8 @@ def _host_name(header: str) -> str:
 
 
 class Guard:
+    """Checks each request's host, origin, token and size before the application sees it."""
+
     def __init__(self, app: ASGIApp, hosts: Iterable[str] = (), token: str | None = None) -> None:
         self._app = app
         self._hosts = {host.lower() for host in hosts}
@@ -48,7 +52,7 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         # INCEpTION can only be given an address, so the token may be the start of the path.
-        _, first, *rest = scope["path"].split("/", 2) + [""] * (scope["path"][:1] != "/")
+        first, *rest = scope["path"].removeprefix("/").split("/", 1)
         if in_path := self._is_token(first):
             scope = {**scope, "path": "/" + "".join(rest)}
         limit = MAX_RECOMMENDING if scope["path"] in ("/predict", "/train") else MAX_UPLOAD

@@ -9,9 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from voorval.annotations.learner import Learner
 from voorval.annotations.recommending import Recommendation, opened_by_user, recommend
-from voorval.web.learner import Learner
-from voorval.web.site import site_of
 
 
 @contextmanager
@@ -22,11 +21,17 @@ def _well_formed() -> Iterator[None]:
         raise HTTPException(400, f"This is not a request of INCEpTION's external recommender ({error!r}).") from error
 
 
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{value!r} is not a string")
+    return value
+
+
 def _asked(metadata: Any) -> Recommendation:
     span = metadata.get("range")
     return Recommendation(
-        layer="" + metadata["layer"],
-        feature="" + metadata["feature"],
+        layer=_text(metadata["layer"]),
+        feature=_text(metadata["feature"]),
         anchoring=metadata.get("anchoringMode", "tokens").lower(),
         cross_sentence=bool(metadata.get("crossSentence", True)),
         span=(int(span["begin"]), int(span["end"])) if span else None,
@@ -42,6 +47,7 @@ def _user(document: Any) -> str | None:
 
 
 async def predict(request: Request) -> Response:
+    """Answer with the document and our suggestions in it."""
     with _well_formed():
         body = await request.json()
         xmi = body["document"]["xmi"].encode()
@@ -51,12 +57,13 @@ async def predict(request: Request) -> Response:
     learner: Learner = request.app.state.learner
 
     def answer() -> bytes:
-        return recommend(xmi, types, asked, learner.tagger(_project(body["metadata"]), user, site_of(request).tagger()))
+        return recommend(xmi, types, asked, learner.tagger(_project(body["metadata"]), user))
 
     return JSONResponse({"document": (await run_in_threadpool(answer)).decode()})
 
 
-async def train(request: Request) -> Response:
+async def learn(request: Request) -> Response:
+    """Answer at once, and learn from the documents in the background."""
     with _well_formed():
         body = await request.json()
         files = [(_user(document), document["xmi"].encode()) for document in body["documents"]]

@@ -20,13 +20,12 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 from voorval.files import StrPath
 from voorval.files.tables import SUFFIXES, write_table
 from voorval.learn.recipe import Recipe
-from voorval.lexicon import Ontology
+from voorval.options import listed
 from voorval.runs import Run
+from voorval.runs.stored import StoredRun
 from voorval.tagger import Tagger
 
 T = TypeVar("T")
-PAGE_SIZE = 50
-_FAMILIES = 8
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("voorval.web"), autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
 )
@@ -42,6 +41,7 @@ class Recent:
         self._items: OrderedDict[Hashable, Any] = OrderedDict()
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        """The result under this key, made now if it is not kept."""
         with self._lock:
             found: T | None = self._items.get(key)
         value = make() if found is None else found
@@ -53,12 +53,16 @@ class Recent:
         return value
 
 
-def last_changes(*paths: StrPath | None) -> tuple[object, ...]:
-    return tuple(os.stat(path).st_mtime_ns if path and os.path.exists(path) else None for path in paths)
+def last_changes(*sources: object) -> tuple[int | None, ...]:
+    """When each of those that are files was last written, for use as a key."""
+    paths = [source for source in sources if isinstance(source, str | os.PathLike)]
+    return tuple(os.stat(path).st_mtime_ns if os.path.exists(path) else None for path in paths)
 
 
 @dataclass
 class Site:
+    """What a server was started with."""
+
     recipe: Recipe = field(default_factory=Recipe)
     run_folder: StrPath | None = None
     sheet: StrPath = "suggestions.csv"
@@ -67,48 +71,53 @@ class Site:
 
     def __post_init__(self) -> None:
         self._taggers = Recent(1)
-        self._runs = Recent(1)
+        self._run: Run | None = None
         self.results = Recent(64)
         self.uploads = Recent(20)
 
-    def tagger(self) -> Tagger:
-        return self._taggers.get(last_changes(*self.recipe.lexicons, self.recipe.ontology), self.recipe.build)
+    @property
+    def lexicon_files(self) -> list[StrPath]:
+        """Those that the server was started with."""
+        return [source for source in listed(self.recipe.lexicons) if isinstance(source, str | os.PathLike)]
 
-    def run(self) -> Run:
-        if not (folder := self.run_folder):
+    def tagger(self) -> Tagger:
+        """Made anew when a lexicon has changed."""
+        return self._taggers.get(last_changes(*self.lexicon_files, self.recipe.ontology), self.recipe.build)
+
+    def run(self) -> StoredRun:
+        """The run as it stands now."""
+        if not self.run_folder:
             raise HTTPException(404, "no run")
-        run = self._runs.get(last_changes(Path(folder, "manifest.json"), Path(folder, "mentions")), lambda: Run(folder))
-        run.check()
-        return run
+        if self._run is None:
+            self._run = Run(self.run_folder)
+        return self._run.stored
 
     def of_run(self, key: object, make: Callable[[], T]) -> T:
+        """A result that is kept until the run changes."""
         return self.results.get((self.run(), repr(key)), make)
 
 
 def site_of(request: Request) -> Site:
+    """The site that a request came to."""
     return request.app.state.site  # type: ignore[no-any-return]
 
 
-def family(ontology: Ontology, label: str) -> str:
-    """Related types share a colour."""
-    branches = sorted({t.parent for t in ontology if t.parent})
-    lineage = ontology.lineage(label)
-    branch = next((name for name in reversed(lineage[:2]) if name in branches), lineage[0])
-    return f"f{[*branches, branch].index(branch) % _FAMILIES}"
-
-
 def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    """A page from a template."""
+
     def here(path: str | None = None, **changes: object) -> str:
         """This view's address, with some parameters changed. Any change leads back to the first page."""
         kept = [(k, v) for k, v in request.query_params.multi_items() if v and k not in changes and k != "page"]
         query = urlencode([*kept, *((k, str(v)) for k, v in changes.items() if v is not None)])
-        return (path or request.scope["path"]) + f"?{query}" * bool(query)
+        path = path or request.scope["path"]
+        return f"{path}?{query}" if query else path
 
     context = {"request": request, "given": request.query_params, "site": site_of(request), "here": here, **values}
     return HTMLResponse(_TEMPLATES.get_template(template).render(context), status)
 
 
 def number_in(request: Request, name: str, default: int, least: int = 0) -> int:
+    """A number in the address, or the default."""
     text = request.query_params.get(name, "").strip()
     if text and not (text.isascii() and text.isdecimal() and len(text) < 13):
         raise HTTPException(400, f"'{text}' is not a number, which {name} must be.")
@@ -116,6 +125,7 @@ def number_in(request: Request, name: str, default: int, least: int = 0) -> int:
 
 
 def download(frames: Iterable[pl.DataFrame], name: str, suffix: str) -> Response:
+    """A table as a file, in the format of the suffix."""
     if f".{suffix}" not in SUFFIXES:
         raise HTTPException(404, "There is no such format.")
     folder = tempfile.TemporaryDirectory()

@@ -14,13 +14,13 @@ from starlette.responses import RedirectResponse, Response
 from voorval.corpus import Job, Notice, read_documents
 from voorval.corpus.reading import raise_failure
 from voorval.document import Document
+from voorval.document.marking import stretches
 from voorval.document.pages import page_spans
 from voorval.errors import VoorvalError
 from voorval.lexicon.links import page_link
-from voorval.tagger.base import with_arguments
 from voorval.tagger.batch import Batch
+from voorval.tagger.table import with_argument_column
 from voorval.web.guard import MAX_UPLOAD
-from voorval.web.marking import stretches
 from voorval.web.site import download, render, site_of
 
 _MOST_SHOWN = 60_000
@@ -28,17 +28,19 @@ Tried = tuple[list[Document], pl.DataFrame]
 
 
 def form(request: Request) -> Response:
+    """The empty page."""
     return render(request, "try.html", pages=None, text="")
 
 
 async def submit(request: Request) -> Response:
+    """Tag the text or the file, and lead to its result."""
     async with request.form(max_part_size=MAX_UPLOAD) as fields:
         upload = fields.get("file")
         text = str(fields.get("text", "")).replace("\r\n", "\n")
         if isinstance(upload, UploadFile) and upload.filename:
             documents = await run_in_threadpool(_read_upload, upload.filename, await upload.read())
         else:
-            documents = [Document("text", text)] * bool(text.strip())
+            documents = [Document("text", text)] if text.strip() else []
     if not documents:
         raise VoorvalError("There is no text to tag. Paste some, or choose a transcription.")
     site = site_of(request)
@@ -52,7 +54,8 @@ async def submit(request: Request) -> Response:
 def _read_upload(name: str, content: bytes) -> list[Document]:
     with tempfile.TemporaryDirectory() as folder:
         safe = "".join(c if c.isalnum() or c in ".-_" else "_" for c in name[-60:]).strip(".")
-        (path := Path(folder, safe or "file")).write_bytes(content)
+        path = Path(folder, safe or "file")
+        path.write_bytes(content)
 
         def refuse(notice: Notice) -> None:
             raise_failure(notice._replace(place=notice.place.removeprefix(folder)[1:]))
@@ -60,7 +63,8 @@ def _read_upload(name: str, content: bytes) -> list[Document]:
         documents = []
         size = 0
         for document in read_documents(path, on_notice=refuse):
-            if (size := size + len(document.text) + 100) > MAX_UPLOAD:
+            size += len(document.text) + 100
+            if size > MAX_UPLOAD:
                 raise HTTPException(413, "That is too much text for this page. Use `voorval tag` for it.")
             documents.append(document)
         return documents
@@ -74,12 +78,13 @@ def _tried(request: Request) -> Tried:
 
 
 def result(request: Request) -> Response:
+    """The tagged text, marked."""
     (documents, table) = _tried(request)
     site = site_of(request)
     pages = []
     room = _MOST_SHOWN
     ontology = site.tagger().ontology
-    described = with_arguments(table)
+    described = with_argument_column(table)
     for document, (page, start, end) in ((d, span) for d in documents for span in page_spans(d)):
         if room <= 0:
             break
@@ -94,4 +99,5 @@ def result(request: Request) -> Response:
 
 
 def result_table(request: Request) -> Response:
+    """Download its mentions."""
     return download([_tried(request)[1]], "mentions", request.path_params["suffix"])

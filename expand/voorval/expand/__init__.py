@@ -1,14 +1,13 @@
 """Growing a lexicon: vectors, suggestions and decisions."""
 
-from voorval.expand.apply import apply
-from voorval.expand.mine import mine
+from voorval.expand.applying import apply
+from voorval.expand.mining import mine
 from voorval.expand.sheet import Suggestion, decide, read_suggestions
-from voorval.expand.suggest import Wanted, suggest
-from voorval.expand.train import Training, train_vectors
+from voorval.expand.suggesting import Wanted, suggest
+from voorval.expand.training import train_vectors
 
 __all__ = [
     "Suggestion",
-    "Training",
     "Wanted",
     "apply",
     "decide",

@@ -29,13 +29,13 @@ from voorval.files.outputs import create_file, keep_a_copy
 from voorval.files.sheets import open_sheets
 from voorval.files.workbooks import was_saved_again
 from voorval.lexicon import Lexicon
-from voorval.lexicon.entries import BUNDLED_LEXICON
 from voorval.spelling import normalise
 
 _HEADER = "\ufeffform,label,decision,action,seed,curator,time\n"
 
 
 def history_path(beside: StrPath) -> Path:
+    """The record of decisions that belongs to a lexicon or a sheet."""
     return Path(beside).with_suffix(HISTORY_SUFFIX)
 
 
@@ -59,9 +59,8 @@ class Past:
     """What was decided before a new sheet is made, in the lexicons' records and in the sheet that it replaces."""
 
     def __init__(self, lexicon: Lexicon, sheet: StrPath | None) -> None:
-        files = dict.fromkeys(entry.file for entry in lexicon.entries if entry.file not in ("", str(BUNDLED_LEXICON)))
         self._sheet = sheet
-        self._records = [history_path(file) for file in [*files, *([sheet] if sheet else [])]]
+        self._records = [history_path(file) for file in [*dict.fromkeys(lexicon.files), *([sheet] if sheet else [])]]
         self._lexicon = lexicon
         in_sheet = self._read_sheet()
         recorded = [s for path in self._records if path.exists() for s in read_suggestions(path, lexicon.ontology)]

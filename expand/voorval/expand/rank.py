@@ -21,6 +21,8 @@ _SPACE = bytes([SPACE])
 
 
 class Candidate(NamedTuple):
+    """A word or phrase that could be added, with the seed that led to it and the reasons."""
+
     form: str
     label: str
     relation: str
@@ -34,6 +36,8 @@ class Candidate(NamedTuple):
 
 
 class Ranker:
+    """Finds candidates for these seeds, away from what was rejected."""
+
     def __init__(self, seeds: Sequence[Entry], rejected: Sequence[str], vectors: Vectors | None, rules: Rules) -> None:
         self._vectors = vectors or Vectors([""], np.zeros((1, 1), np.float32))
         self._rules = rules
@@ -47,9 +51,11 @@ class Ranker:
         self._index = VariantIndex(self._forms, rules)
 
     def anchors(self) -> list[bytes]:
+        """The words around which phrases are worth counting."""
         return self._forms + [max(form.split(_SPACE), key=len) for form, _ in self._phrases]
 
     def words(self, vocabulary: Vocabulary, min_count: int) -> list[Candidate]:
+        """The single words that are worth a look, in no order."""
         words = [word for word in vocabulary.words if len(word) > 2 and (word.isalpha() or not word.isascii())]
         if not words or not self._seeds:
             return []

@@ -40,6 +40,7 @@ class Groups(NamedTuple):
 
     @classmethod
     def of(cls, keys: list[bytes], texts: list[str], counts: Offsets, vectors: Vectors) -> "Groups":
+        """A group's vector is the mean of its words', in which frequent ones weigh more."""
         index = dict(zip(dict.fromkeys(keys), count()))
         numbers = np.array([index[key] for key in keys])
         rows = vectors.rows(texts)
@@ -50,6 +51,8 @@ class Groups(NamedTuple):
 
 
 class Match(NamedTuple):
+    """The seed that a group of spellings fits best, and how well."""
+
     seed: int
     logit: float
     vector: float | None
@@ -60,6 +63,8 @@ class Match(NamedTuple):
 
 
 class Scorer:
+    """Holds groups of spellings against the seeds."""
+
     def __init__(
         self,
         seeds: list[Entry],
@@ -90,6 +95,7 @@ class Scorer:
         self._near_seed, self._near_type, self._near_rejected = (_Nearness(matrix, common) for matrix in targets)
 
     def best(self, groups: Offsets) -> dict[int, Match]:
+        """The match of each of these groups that is worth a look."""
         keys = list(self._groups.index)
         chunks = np.array_split(groups, 1 + len(groups) * len(self._keys) // _PAIRS_AT_ONCE)
         return dict(pair for chunk in chunks if len(chunk) for pair in self._score(chunk, [keys[n] for n in chunk]))

@@ -13,6 +13,7 @@ import polars as pl
 from voorval.errors import VoorvalError, did_you_mean
 from voorval.files import StrPath
 from voorval.files.editing import editing
+from voorval.files.frames import Table, table_name
 from voorval.files.outputs import create_file, output_file
 from voorval.files.sheets import Sheet, loose, open_sheets, row_place, unescape
 from voorval.files.tables import empty_table, write_table
@@ -54,6 +55,8 @@ _WORDS |= dict.fromkeys(("", "?", "skip", "maybe"), "")
 
 
 class Suggestion(NamedTuple):
+    """One row of a sheet."""
+
     form: str
     label: str
     decision: str = ""
@@ -70,6 +73,7 @@ class Suggestion(NamedTuple):
 
 
 def stamp(curator: str | None) -> dict[str, str]:
+    """The cells that say who decided, and when."""
     return {"curator": curator or getpass.getuser(), "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
 
 
@@ -89,14 +93,16 @@ def _parsed(cells: Mapping[str, str], ontology: Ontology, place: str) -> Suggest
     return Suggestion(cells["form"], ontology[label].name if label else "", decision, action, cells)
 
 
-def read_suggestions(path: StrPath, ontology: Ontology) -> list[Suggestion]:
+def read_suggestions(table: Table, ontology: Ontology | None = None) -> list[Suggestion]:
+    """The rows of a sheet or a frame, with their decisions understood."""
+    ontology = Ontology.load(ontology)
     suggestions = []
-    with open_sheets(path, COLUMNS, REQUIRED) as sheets:
+    with open_sheets(table, COLUMNS, REQUIRED) as sheets:
         for sheet in sheets:
             for number, cells in sheet.rows:
                 texts = [unescape(cell.strip()) for cell in cells]
                 known = {name: texts[position] for name, position in sheet.positions.items()}
-                suggestion = _parsed(known, ontology, f"{path}, {row_place(sheet.title, number)}")
+                suggestion = _parsed(known, ontology, f"{table_name(table)}, {row_place(sheet.title, number)}")
                 suggestions.append(suggestion._replace(notes=_notes(sheet, texts)))
     return suggestions
 
@@ -118,6 +124,7 @@ def as_suggested(row: Mapping[str, Any]) -> str:
 
 
 def check_sheet_name(path: StrPath) -> None:
+    """Refuse a name that no sheet of suggestions should have."""
     if Path(path).suffix.lower() not in (".csv", ".tsv", ".xlsx"):
         raise VoorvalError(f"{path}: suggestions are reviewed as a sheet. End the name in .csv, .tsv or .xlsx.")
     if Path(path).name.lower().endswith(HISTORY_SUFFIX):
@@ -149,14 +156,16 @@ def as_frame(rows: Sequence[Mapping[str, Any]], more_columns: Iterable[str] = ()
 
 
 def with_notes(suggestions: Sequence[Suggestion]) -> pl.DataFrame:
+    """The rows as a table, with the columns that curators added."""
     headings = dict.fromkeys(heading for suggestion in suggestions for heading in suggestion.notes)
     return as_frame([{**suggestion.cells, **suggestion.notes} for suggestion in suggestions], headings)
 
 
 def decide(
-    path: StrPath, decided: Iterable[Suggestion], ontology: Ontology, curator: str | None = None
+    path: StrPath, decided: Iterable[Suggestion], ontology: Ontology | None = None, curator: str | None = None
 ) -> list[Suggestion]:
     """Save decisions at once, and return the rows as they were, for undoing. A row that is not there is added."""
+    ontology = Ontology.load(ontology)
     before = []
     with editing(path, COLUMNS, REQUIRED) as editor:
         rows = {key: _parsed(cells, ontology, editor.place(key)) for key, cells in editor.records().items()}

@@ -15,6 +15,8 @@ _MOST_KEPT = 3_000_000
 
 
 class Vocabulary(NamedTuple):
+    """How often each folded word and phrase occurs."""
+
     words: Counter[bytes]
     phrases: Counter[bytes]
 

@@ -17,9 +17,9 @@ _SAME_LANGUAGE = 0.7
 _SAME_EVENT = 0.7
 
 
-def languages(terms: Terms) -> Offsets:
+def language_numbers(terms: Terms) -> Offsets:
     """Numbers the texts' languages, which differ in their commonest words."""
-    common = np.argsort(-terms.frequency * ~terms.is_name, kind="stable")[:_COMMON_WORDS]
+    common = np.argsort(np.where(terms.is_name, 0, -terms.frequency), kind="stable")[:_COMMON_WORDS]
     profiles = unit(np.sqrt(terms.counts[:, common].toarray()))
     spoken = np.zeros(len(profiles), np.intp)
     groups = [np.flatnonzero(profiles.any(1))]

@@ -22,6 +22,7 @@ _LARGEST_SPLIT = 2000
 
 
 def means(vectors: Any, clusters: Offsets, count: int) -> Any:
+    """Each cluster's mean vector."""
     members = np.flatnonzero(clusters != UNPLACED)
     sizes = np.bincount(clusters[members], minlength=count)
     shares = (1 / sizes[clusters[members]]).astype(np.float32)
@@ -29,6 +30,8 @@ def means(vectors: Any, clusters: Offsets, count: int) -> Any:
 
 
 class Linker:
+    """Places reports in clusters, by their vectors and their dates."""
+
     def __init__(self, vectors: Any, days: Any, threshold: float) -> None:
         """`days` has each report's first and last possible day, or NaN."""
         self._vectors = vectors
@@ -38,7 +41,8 @@ class Linker:
     def add(self, clusters: Offsets, new: Offsets) -> Offsets:
         """Place new reports. A cluster is numbered by one of its reports."""
         clusters = clusters.copy()
-        for start in range(0, len(new), size := max(_BATCH, len(new) // 5)):
+        size = max(_BATCH, len(new) // 5)
+        for start in range(0, len(new), size):
             batch = new[start : start + size]
             before = np.bincount(clusters[clusters != UNPLACED], minlength=len(clusters))
             clusters[batch] = batch
@@ -65,12 +69,14 @@ class Linker:
             periods = means(np.nan_to_num(self._days), dated, len(clusters))
             sizes = np.bincount(clusters[clusters != UNPLACED], minlength=len(clusters))
             # How alike a cluster's own reports are; a lone report sets no standard.
-            within = np.maximum(sizes * (centres * centres).sum(1) - 1, 0) / np.maximum(sizes - 1, 1) * (sizes > 2)
+            within = np.maximum(sizes * (centres * centres).sum(1) - 1, 0) / np.maximum(sizes - 1, 1)
+            within[sizes <= 2] = 0
             found = [pairs]
             for rows, others, products in neighbours(centres[changed], centres):
                 own = changed[rows]
                 gaps = np.maximum(periods[own, 0] - periods[others, 1], periods[others, 0] - periods[own, 1])
-                gaps = np.maximum(gaps, 0) * (periods[own, 0] > 0) * (periods[others, 0] > 0)
+                both_dated = (periods[own, 0] > 0) & (periods[others, 0] > 0)
+                gaps = np.where(both_dated, np.maximum(gaps, 0), 0)
                 products = products * np.maximum(0.5 ** (gaps / _HALF_LIFE), _FARTHEST)
                 least = np.maximum(_COHESION * np.minimum(within[own], within[others]), self._threshold)
                 found.append(np.column_stack([own, others, products])[(products >= least) & (own != others)])

@@ -2,73 +2,101 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import polars as pl
 
 from voorval.corpus import Job, Notice, Reading
-from voorval.corpus.inputs import Inputs, Paths, as_paths
+from voorval.corpus.frames import Texts, as_files
+from voorval.corpus.inputs import Inputs, as_paths
 from voorval.corpus.metadata import DATES, Describer, Metadata
 from voorval.corpus.reading import NoticeHandler, raise_failure, read_traced
 from voorval.corpus.shards import batches, listing, with_trace
 from voorval.document import Document
 from voorval.document.pages import page_spans
 from voorval.errors import counted, warn
-from voorval.events.defaults import AROUND
-from voorval.learn.labelled import labelled_rows
-from voorval.runs.run import Run, is_run
-from voorval.runs.search import Query, warn_of_caveats
-from voorval.tagger import LexiconTagger, Tagger
-from voorval.tagger.base import with_arguments
+from voorval.files.frames import is_frame
+from voorval.gold.passages import read_bare_lines
+from voorval.learn.recipe import Recipe
+from voorval.lexicon import Ontology
+from voorval.options import Options, listed, one_of
+from voorval.runs.events import AROUND
+from voorval.runs.filters import warn_of_caveats
+from voorval.runs.query import Query
+from voorval.runs.stored import StoredRun, is_run
+from voorval.tagger import Tagger
 from voorval.tagger.batch import Batch
+from voorval.tagger.recipe import TaggerSource
+from voorval.tagger.table import with_argument_column
 from voorval.workers.progress import Progress
 
+UNITS = ("document", "page", "mention")
 _SPANS = pl.Schema({"document": pl.String, "page": pl.String, "start": pl.Int64, "text": pl.String})
 _MENTION = ("document", "start", "end", "text", "label", "layer", "score", "arguments")
 _NO_DATES = [pl.lit(None, pl.Date).alias(name) for name in DATES]
 
 
-@dataclass(frozen=True)
 class Collection:
-    """Where passages come from, and how large they are."""
+    """The passages that `classify`, `sample` or `cluster` is asked to work on."""
 
-    paths: Paths
-    unit: str = "document"
-    """Or "page"; or "mention", for the text around events. A run's documents come a page at a time."""
-    around: int = AROUND
-    tagger: Tagger | None = None
-    types: tuple[str, ...] = ()
-    """In a run, the events that count."""
-    metadata: Metadata | None = None
-    reading: Reading = field(default_factory=Reading)
-    on_notice: NoticeHandler = raise_failure
-    progress: bool = False
-
-    def run(self) -> Run | None:
-        return self._run
+    def __init__(self, inputs: Texts, lexicon: TaggerSource, options: Options, default_unit: str = "") -> None:
+        """Takes the options that these share. With no default, the unit is the mention if types are asked for."""
+        self.inputs = listed(inputs)
+        self.recipe = Recipe.of(lexicon, options)
+        self.types = self.recipe.type_names
+        default_unit = default_unit or ("mention" if self.types else "document")
+        self.unit = one_of(UNITS, options.one("unit", default_unit), "unit")
+        """A run's documents come a page at a time."""
+        self.around: int = options.one("around", AROUND)
+        self.metadata = Metadata.of(options.one("metadata"), self.recipe.language)
+        self.reading = Reading.of(options)
+        self.on_notice: NoticeHandler = options.one("on_notice", raise_failure)
+        self.progress: bool = options.one("progress", True)
+        self._tagging, self.classifiers = self.recipe.split()
+        is_a_run = len(self.inputs) == 1 and not is_frame(self.inputs[0]) and is_run(as_paths(self.inputs)[0])
+        self.run = StoredRun(self.inputs[0], self.metadata) if is_a_run else None
 
     @cached_property
-    def _run(self) -> Run | None:
-        paths = as_paths(self.paths)
-        return Run(paths[0], self.metadata) if len(paths) == 1 and is_run(paths[0]) else None
+    def tagger(self) -> Tagger:
+        """For inputs that are no run."""
+        return self._tagging.build()
+
+    @property
+    def ontology(self) -> Ontology:
+        """The types of the mentions."""
+        return self.run.ontology if self.run else self.tagger.ontology
+
+    @property
+    def place_columns(self) -> list[str]:
+        """What is needed beside `document` to say where a passage is."""
+        return [] if self.unit == "document" and not self.run else ["page", "start", "end"]
+
+    def warn_of_idle_options(self, uses_lexicon: bool = False) -> None:
+        """A run is not tagged again."""
+        tagging = self._tagging
+        if self.run and (tagging.variants or tagging.models or (listed(tagging.lexicons) and not uses_lexicon)):
+            warn("A run has its own mentions, so -l, --variants and models of mentions do nothing here.")
 
     def frames(self) -> Iterator[pl.DataFrame]:
         """`document`, `page`, `start`, `end`, `text`, the dates, and lists of its `mentions`."""
-        run = self.run()
         done = 0
-        with Progress("Reading", lambda: None, "passage", self.progress) as bar:
-            for spans, mentions in self._of_run(run) if run else self._of_inputs():
+        with (
+            Progress("Reading", lambda: None, "passage", self.progress) as bar,
+            as_files(self.inputs, self.reading) as paths,
+        ):
+            for spans, mentions in self._of_run(self.run) if self.run else self._of_inputs(paths):
                 spans = spans.with_columns(end=pl.col("start") + pl.col("text").str.len_chars())
                 if self.unit == "mention":
                     spans = _around(spans, mentions.filter(layer="event"), self.around)
-                every_one = self.unit == "document" and not run
-                yield _with_mentions(spans.filter(pl.col("text").str.contains(r"\S") | every_one), mentions)
-                bar.reach(done := done + spans.height)
+                done += spans.height
+                if self.place_columns:
+                    spans = spans.filter(pl.col("text").str.contains(r"\S"))
+                yield _with_mentions(spans, mentions)
+                bar.reach(done)
 
-    def _of_run(self, run: Run) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    def _of_run(self, run: StoredRun) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         warn_of_caveats(run, Query(self.types))
-        dates = run.documents().select("document", *DATES).collect() if run.metadata else None
+        dates = run.catalogue().select("document", *DATES).collect() if run.metadata else None
         wanted = sorted(run.ontology.select(self.types))
         for part in run.parts:
             spans = run.folder.scan("texts", [part]).collect()
@@ -86,8 +114,8 @@ class Collection:
         paths = inputs.paths
         # Lines of text and labels have no header by which to know them.
         if len(paths) == 1 and paths[0].lower().endswith(".tsv"):
-            rows = labelled_rows(paths[0], self.reading, bare=True)
-            for row in rows or ():
+            rows = read_bare_lines(paths[0], self.reading)
+            for row in rows:
                 trace.append((0, f"{paths[0]}/{row.id}"))
                 yield Document(row.id, row.text)
             if rows:
@@ -98,9 +126,9 @@ class Collection:
             elif isinstance(found, Document):
                 yield found
 
-    def _of_inputs(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        job = Job(self.tagger or LexiconTagger())
-        inputs = Inputs(self.paths, self.reading, split=False)
+    def _of_inputs(self, paths: list[str]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        job = Job(self.tagger)
+        inputs = Inputs(paths, self.reading, split=False)
         describer = Describer(self.metadata, inputs.paths) if self.metadata else None
         trace: deque[tuple[int, str]] = deque()
         for documents in batches(self._documents(inputs, trace)):
@@ -118,7 +146,7 @@ class Collection:
                 spans = spans.join(dates, on="document", how="left", maintain_order="left")
             else:
                 spans = spans.with_columns(_NO_DATES)
-            yield spans, with_arguments(job.table(batch)).select(_MENTION)
+            yield spans, with_argument_column(job.table(batch)).select(_MENTION)
         if describer and describer.undescribed:
             warn(f"{counted(describer.undescribed, 'document')} found no row in the metadata.")
 
@@ -145,16 +173,20 @@ def _around(spans: pl.DataFrame, events: pl.DataFrame, reach: int) -> pl.DataFra
     for span, first, last in stretches.agg(start.min(), end.max()).select("span", "start", "end").iter_rows():
         text = spans["text"][span]
         offset = spans["start"][span]
-        a = text.find(" ", first - offset - reach, first - offset) + 1 if first - offset > reach else 0
-        a = a or max(first - offset - reach, 0)
-        b = (
-            max(text.rfind(" ", last - offset, last - offset + reach), last - offset)
-            if last - offset + reach < len(text)
-            else len(text)
-        )
-        rows.append((span, offset + a, offset + min(b, len(text)), text[a:b]))
+        a, b = _widened(text, first - offset, last - offset, reach)
+        rows.append((span, offset + a, offset + b, text[a:b]))
     cut = pl.DataFrame(rows, {"span": pl.UInt32, "start": pl.Int64, "end": pl.Int64, "text": pl.String}, orient="row")
     return spans.drop("text")[cut["span"]].with_columns(cut.drop("span")).select(spans.columns)
+
+
+def _widened(text: str, first: int, last: int, reach: int) -> tuple[int, int]:
+    """The span with up to `reach` characters more on each side, cut at spaces."""
+    start = max(first - reach, 0)
+    if start and (space := text.find(" ", start, first)) >= 0:
+        start = space + 1
+    if last + reach >= len(text):
+        return start, len(text)
+    return start, max(text.rfind(" ", last, last + reach), last)
 
 
 def _with_mentions(spans: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from voorval.events.linking import means
 from voorval.events.terms import Terms, strongest
+from voorval.lexicon import Ontology
 from voorval.spelling.dates import Months, Period, period_of
 from voorval.spelling.variants import Rules
 
@@ -36,8 +37,6 @@ _MONTH = r"(?P<month>[^\W\d_]{3,12}|\d\d?[^\W\d_]{2,4})\b\.?"
 _YEAR = r"(?:\s?,?\s(?P<year>[12]\d{3})\b)?"
 _DATES = (re.compile(rf"\b{_DAY}\s{{1,3}}{_MONTH}{_YEAR}"), re.compile(rf"\b(?=[A-Z]){_MONTH} {_DAY}\b{_YEAR}"))
 _MORE_OF_A_NAME = re.compile(r" [A-ZÀ-Þ][^\W\d_]{2}")
-_PLACE_ROLES = ("Location", "Target", "Source", "Path")
-_TIME_ROLE = "Time"
 _NAME = re.compile(r"(?<![.!?]\s)(?<!^)\b(?:(\w+)\s)?([A-ZÀ-Þ][^\W\d_]{2,}(?: [A-ZÀ-Þ][^\W\d_]{2,}){0,2})")
 
 
@@ -63,6 +62,7 @@ def _is_a_first_name(found: re.Match[str]) -> bool:
 
 
 def with_text_dates(reports: pl.DataFrame, months: Months) -> pl.DataFrame:
+    """The reports with the `day` that each one's text begins by naming, if any."""
     rows = reports.select("text", "date_start", "date_end").iter_rows()
     periods = [date_in(text[:2000], first, last, months) for text, first, last in rows]
     return reports.with_columns(day=pl.Series([period and period[0] for period in periods], dtype=pl.Date))
@@ -73,29 +73,40 @@ def _commonest(values: Iterable[T], count: int = 1) -> list[T]:
 
 
 def _names(
-    report: dict[str, Any], before_places: set[str], is_name: set[str], months: Months
+    report: dict[str, Any], capitalised: set[str], rules: Rules, ontology: Ontology
 ) -> Iterator[tuple[bool, str]]:
     """Whether each name is a place's. A model's arguments and entities count; else capitals after certain words."""
     found = [(m["label"], " ".join(m["text"].split())) for m in report["mentions"] if m["layer"] != "event"]
     for label, text in found:
-        if label != _TIME_ROLE and any(map(str.isupper, text)) and len(text) < 40:
-            yield label in _PLACE_ROLES or label.upper() in ("LOC", "LOC_NAME", "GPE"), text
-    for before, name in _NAME.findall(report["text"][:3000]) if not found else ():
+        kind = ontology.role_kind(label)
+        if kind != "time" and any(map(str.isupper, text)) and len(text) < 40:
+            yield kind == "place", text
+    if found:
+        return
+    for before, name in _NAME.findall(report["text"][:3000]):
         words = name.split()
         # A month's name may begin a person's, as in Jan Pietersz, but not after a day's number.
-        if months.number(words[0]) and (len(words) == 1 or (before[:1].isdecimal() and len(words[0]) > 3)):
+        if rules.months.number(words[0]) and (len(words) == 1 or (before[:1].isdecimal() and len(words[0]) > 3)):
             continue
-        if words[-1] in is_name:
-            yield before.lower() in before_places, name
+        if words[-1] in capitalised:
+            yield before.lower() in rules.table.get("before_places", ()), name
 
 
-def records(
-    reports: pl.DataFrame, terms: Terms, vectors: Any, rules: Rules, similar: dict[int, list[int]]
+def _period(reports: list[dict[str, Any]]) -> tuple[date | None, date | None, str | None]:
+    """The commonest day in the texts, or else the earliest period in the metadata; and which of the two it is."""
+    if days := _commonest(sorted(report["day"] for report in reports if report["day"])):
+        return days[0], days[0], "text"
+    if dated := [(report["date_start"], report["date_end"]) for report in reports if report["date_start"]]:
+        return *min(dated), "metadata"
+    return None, None, None
+
+
+def event_records(
+    reports: pl.DataFrame, terms: Terms, vectors: Any, rules: Rules, ontology: Ontology, similar: dict[int, list[int]]
 ) -> pl.DataFrame:
-    """The reports have `cluster`, numbered from 1."""
+    """A row for each cluster. The reports have `cluster`, numbered from 1."""
     numbers = reports["cluster"].to_numpy()
     top = strongest(csr_array(means(vectors, numbers, numbers.max() + 1)), 8)
-    before_places = set(rules.table.get("before_places", ()))
     capitalised = {spelling for spelling, name in zip(terms.spellings, terms.is_name, strict=True) if name}
     seen = Counter(m["label"] for mentions in reports["mentions"].to_list() for m in mentions if m["layer"] == "event")
     members: dict[int, list[dict[str, Any]]] = {}
@@ -106,19 +117,16 @@ def records(
         labels = Counter(m["label"] for report in own for m in report["mentions"] if m["layer"] == "event")
         # A rare type says more of what happened than the comings and goings around it.
         label = max(labels, key=lambda name: (labels[name] * np.log(2 * seen.total() / seen[name]), name), default=None)
-        names = [name for report in own for name in _names(report, before_places, capitalised, rules.months)]
+        names = [name for report in own for name in _names(report, capitalised, rules, ontology)]
         place = next(iter(_commonest(text for is_place, text in names if is_place)), None)
         participants = _commonest((text for is_place, text in names if not is_place and text != place), 5)
-        days = _commonest(sorted(report["day"] for report in own if report["day"]))
-        dated = sorted((report["date_start"], report["date_end"]) for report in own if report["date_start"])
-        when = (days[0], days[0], "text") if days else (*dated[0], "metadata") if dated else (None,) * 3
         row = slice(top.indptr[number], top.indptr[number + 1])
         words = [terms.spellings[column] for column in top.indices[row][np.argsort(-top.data[row], kind="stable")]]
         rows.append(
             (
                 number,
                 label,
-                *when,
+                *_period(own),
                 place,
                 "; ".join(participants) or None,
                 "; ".join(words),

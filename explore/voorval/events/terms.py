@@ -46,6 +46,7 @@ class Terms:
         return [root[:24] for root in self._rules.roots(self._rules.keys(fold_forms(words)))]
 
     def columns(self, words: list[str]) -> list[int]:
+        """The terms of those of these words that occur."""
         return sorted({self._columns[root] for root in self._roots(words) if root in self._columns})
 
     def vectors(self, name_weight: float = 1) -> Any:

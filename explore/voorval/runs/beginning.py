@@ -5,15 +5,17 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from voorval.corpus.metadata import Metadata
 from voorval.corpus.shards import Job
 from voorval.errors import VoorvalError, warn
+from voorval.files.receipts import digest
 from voorval.runs import membership, version1
 from voorval.runs.folder import RunFolder
+from voorval.runs.frames import keep_frame
 from voorval.runs.manifest import Manifest, new_manifest
-from voorval.runs.run import stored_metadata
-from voorval.tagger.base import digest
+from voorval.runs.stored import stored_metadata
 
 _SETTING_NAMES = {"lexicon_hash": "lexicon", "types": "--type", "regions": "--region", "models": "set of models"}
 
@@ -28,12 +30,16 @@ class Request:
     forget: Sequence[str]
     metadata: Metadata | None
     restart: bool
+    frame: pl.DataFrame | None = None
+    """Ids and texts that came from no file."""
 
     @property
     def job_name(self) -> str:
+        """Such as 3/40."""
         return "{}/{}".format(*self.shard)
 
     def settings(self) -> dict[str, Any]:
+        """Whatever, if changed, would change the mentions."""
         reading = asdict(self.job.reading) | {"regions": sorted(self.job.reading.regions)}
         del reading["layers"]
         return self.job.tagger.settings() | reading
@@ -49,7 +55,10 @@ def begin(run: RunFolder, request: Request) -> tuple[Manifest, dict[str, str]]:
     others = run.live_jobs()
     manifest = _current_manifest(run, request, others)
     inputs_before = [own["id"] for own in manifest["inputs"]]
-    spelt = membership.admit(manifest["inputs"], request.named, run.path)
+    named = list(request.named)
+    if request.frame is not None:
+        named.append(membership.Named.of(keep_frame(run, manifest, request.frame), request.job.reading, run.path))
+    spelt = membership.admit(manifest["inputs"], named, run.path)
     membership.forget(manifest["inputs"], request.forget, run.path)
     manifest["inputs"] = membership.without_absorbed(manifest["inputs"], request.job.reading, run.path)
     membership.warn_of_copies(manifest["inputs"], spelt.keys() - inputs_before)

@@ -15,6 +15,8 @@ _PARTS_AT_ONCE = 16
 
 
 class CatalogueMaker:
+    """Joins a run's documents to its metadata, a few parts at a time."""
+
     def __init__(self, run: RunFolder, manifest: Manifest, parts: list[str], metadata: Metadata | None) -> None:
         self._run = run
         self._parts = parts

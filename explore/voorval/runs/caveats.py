@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 
 from voorval.errors import VoorvalError, did_you_mean
-from voorval.runs.run import Run
+from voorval.runs.stored import StoredRun
 
 UNFINISHED = "is not finished, so these results are partial. Run its `voorval tag` command again."
 
 
-def type_caveats(run: Run, types: Iterable[str]) -> list[str]:
+def type_caveats(run: StoredRun, types: Iterable[str]) -> list[str]:
     """A count of 0 must mean that nothing was found, and not that nothing was looked for."""
     chosen = set(run.manifest["settings"].get("types", ()))
     findable = run.manifest["labels"].get("event")
@@ -29,10 +29,10 @@ def type_caveats(run: Run, types: Iterable[str]) -> list[str]:
     return caveats
 
 
-def check_layer(run: Run, layer: str, labels: Iterable[str] = ()) -> list[str]:
+def check_layer(run: StoredRun, layer: str, labels: Iterable[str] = ()) -> list[str]:
     """The labels of entities or roles, as the run spells them."""
     known = run.manifest["labels"]
-    if layer not in known and (known or not run.manifest["settings"].get("models")):
+    if layer not in known and (known or not run.has_models):
         task = "entities" if layer == "entity" else "arguments"
         raise VoorvalError(f"the run has no {task}. Make it with a --model that finds them.")
     spelt = {label.casefold(): label for label in known.get(layer, labels)}

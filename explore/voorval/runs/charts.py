@@ -14,7 +14,7 @@ from voorval.errors import VoorvalError
 from voorval.files import StrPath
 from voorval.files.outputs import output_file, unless_marked
 from voorval.formats.markup import NOT_XML
-from voorval.runs.stats import Counts
+from voorval.runs.counts import Counts
 
 _COLOURS = ["#1f4e79", "#c8553d", "#e0a030", "#3f8f6b", "#7a5aa6", "#5fa8d3"]
 _MARKERS = "osD^vP"
@@ -31,7 +31,21 @@ _RATE = "per 10,000 words, with 95% interval"
 _MOST_BARS = _MOST_SPANS = 40
 
 
-def chart(counts: Counts | pl.DataFrame, title: str, format: str) -> bytes:
+class Chart:
+    """A picture that a notebook shows."""
+
+    def __init__(self, counts: Counts | pl.DataFrame, title: str) -> None:
+        self._title = title
+        self._png = draw(counts, title, "png")
+
+    def __repr__(self) -> str:
+        return f"<Chart: {self._title}>"
+
+    def _repr_png_(self) -> bytes:
+        return self._png
+
+
+def draw(counts: Counts | pl.DataFrame, title: str, format: str) -> bytes:
     """A timeline or bars for counts; a grid for a table of co-occurrence. The format is png or svg."""
     with rc_context(_STYLE):
         if isinstance(counts, pl.DataFrame):
@@ -39,14 +53,15 @@ def chart(counts: Counts | pl.DataFrame, title: str, format: str) -> bytes:
         else:
             figure = _timeline(counts) if "period" in counts.keys else _bars(counts)
         figure.suptitle(_shown(title), x=0.01, ha="left", fontweight="bold", fontsize=12)
-        figure.savefig(image := io.BytesIO(), format=format, dpi=130)
+        image = io.BytesIO()
+        figure.savefig(image, format=format, dpi=130)
     return image.getvalue()
 
 
 def save_chart(counts: Counts | pl.DataFrame, title: str, path: StrPath) -> None:
     """The suffix, .png or .svg, chooses the format."""
     with output_file(path, unless_marked(lambda start: b"Matplotlib" in start)) as temporary:
-        temporary.write_bytes(chart(counts, title, Path(path).suffix.lower()[1:]))
+        temporary.write_bytes(draw(counts, title, Path(path).suffix.lower()[1:]))
 
 
 def _name(keys: list[str]) -> pl.Expr:

@@ -8,8 +8,8 @@ from voorval.runs.beginning import Request, contents_digest
 from voorval.runs.catalogue import CatalogueMaker
 from voorval.runs.folder import RunFolder
 from voorval.runs.manifest import Catalogue, Failure, Manifest
-from voorval.runs.run import catalogue_origin, has_catalogue, stored_metadata
 from voorval.runs.settling import Settlement
+from voorval.runs.stored import catalogue_origin, has_catalogue, stored_metadata
 from voorval.runs.survey import Survey
 
 _MOST_FAILURES_LISTED = 10_000
@@ -24,6 +24,8 @@ class Outcome(NamedTuple):
 
 
 class End(NamedTuple):
+    """How a job left the run."""
+
     manifest: Manifest
     is_settled: bool = False
     has_leftovers: bool = False

@@ -25,6 +25,7 @@ from voorval.runs.manifest import FORMAT_VERSION, Manifest, Seal, StoredFile, St
 
 TABLES = ("documents", "texts", "index", "mentions")
 CONTEXT = 100
+FRAMES = "frames.parquet"
 _PENDING = "pending"
 _ROW_GROUPS = {"index": 8192, "texts": 256}
 _PART_FILE = re.compile(r"(?:\d{8}-)?([0-9a-f]{16})\.parquet")
@@ -42,6 +43,8 @@ def _new_id() -> str:
 
 
 class RunFolder:
+    """Reads and writes the files in a run's folder."""
+
     def __init__(self, path: StrPath) -> None:
         self.path = Path(path)
         self.manifest_path = self.path / "manifest.json"
@@ -57,6 +60,7 @@ class RunFolder:
         return cast(Manifest, stored)
 
     def save(self, manifest: Manifest) -> None:
+        """Replace the manifest. The caller holds the lock."""
         fields = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in manifest.items())
         write_file(self.manifest_path, "{\n" + ",\n".join(fields) + "\n}\n")
 
@@ -92,7 +96,7 @@ class RunFolder:
     def holds_other_files(self) -> bool:
         """Other than those that a job writes before its first manifest."""
         names = self._names(".") if self.path.is_dir() else []
-        return any(name[0] != "." and not _OTHER_FILE.fullmatch(name) for name in names)
+        return any(name[0] != "." and name != FRAMES and not _OTHER_FILE.fullmatch(name) for name in names)
 
     def files(self, parts: Iterable[str]) -> dict[str, dict[str, Path]]:
         """For each part, its file in each table. That of its mentions has a number too, to sort them by."""
@@ -104,10 +108,12 @@ class RunFolder:
         }
 
     def shown_parts(self, manifest: Manifest) -> list[str]:
+        """Those that are not pending, in order."""
         pending = self._part_files(_PENDING)
         return [part["id"] for part in manifest["parts"] if part["id"] not in pending]
 
     def scan(self, table: str, parts: list[str]) -> pl.LazyFrame:
+        """One of the four tables, of these parts."""
         if table == "mentions":
             paths = [os.path.abspath(files[table]) for files in self.files(parts).values()]
         else:
@@ -143,6 +149,10 @@ class RunFolder:
         with replacing(path) as temporary:
             write_table(frames, temporary, ".parquet")
         return StoredFile(name=path.name, fingerprint=file_fingerprint(path) or "", time=path.stat().st_mtime_ns)
+
+    def write_frames(self, documents: pl.DataFrame) -> None:
+        """Replace the table of the documents that came from frames."""
+        write_file(self.path / FRAMES, parquet_bytes(documents))
 
     def is_whole(self, path: Path, seal: Seal, thorough: bool = False) -> bool:
         """Unless `thorough`, a file with its own size and time is not read. The seal takes the time of a true copy."""

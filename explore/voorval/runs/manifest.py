@@ -8,6 +8,8 @@ FORMAT_VERSION = 2
 
 
 class RunInput(TypedDict):
+    """A file, folder or archive that the run is made from."""
+
     id: str
     given: str
     """As it was first typed, which is how a repeated document name is told apart."""
@@ -28,6 +30,8 @@ class Seal(TypedDict):
 
 
 class StoredPart(TypedDict):
+    """Some of the run's documents, with a file in each table."""
+
     id: str
     job: str
     inputs: list[str]
@@ -37,15 +41,21 @@ class StoredPart(TypedDict):
 
 
 class StoredFile(Seal):
+    """A table that is no part's: the catalogue or the metadata."""
+
     name: str
 
 
 class Failure(TypedDict):
+    """An input that could not be read."""
+
     input: str
     cause: str
 
 
 class Catalogue(TypedDict):
+    """The stored list of documents, and what it was made from."""
+
     file: StoredFile
     made_from: str
     dates: str
@@ -55,6 +65,8 @@ class Catalogue(TypedDict):
 
 
 class Manifest(TypedDict):
+    """The content of manifest.json."""
+
     format_version: int
     voorval: str
     complete: bool
@@ -80,6 +92,7 @@ class Manifest(TypedDict):
 
 
 def new_manifest(settings: Mapping[str, Any]) -> Manifest:
+    """That of a run that has nothing yet."""
     return Manifest(
         format_version=FORMAT_VERSION,
         voorval=version("voorval"),

@@ -76,6 +76,7 @@ def admit(known: list[RunInput], named: Sequence[Named], run: StrPath) -> dict[s
 
 
 def forget(known: list[RunInput], paths: Sequence[str], run: StrPath) -> None:
+    """Take these inputs out of `known`."""
     for path in paths:
         place = os.path.realpath(path)
         matching = [own for own in known if os.path.realpath(own["path"]) == place]
@@ -103,7 +104,7 @@ def without_absorbed(known: list[RunInput], reading: Reading, run: StrPath) -> l
 
 
 def warn_of_copies(known: list[RunInput], named: Collection[str]) -> None:
-    """`named` has the ids of the inputs that are new."""
+    """Tell of a new input that repeats an earlier one. `named` has the ids of the inputs that are new."""
     for own in known:
         for other in known if own["id"] in named else ():
             if other is own:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from voorval.runs.folder import RunFolder, number_of
-from voorval.tagger.base import with_arguments
+from voorval.tagger.table import with_argument_column
 
 _INDEXED = ("document", "page", "line", "start", "end", "text", "form", "label", "relation", "layer", "source", "score")
 _LISTED = ("document", "page", "last_page", "first", "words", "seam", "input", "path", "key")
@@ -14,6 +14,8 @@ _NO_END = 1 << 62
 
 
 class Content(NamedTuple):
+    """The rows of a part, in memory."""
+
     documents: pl.DataFrame
     """A row for each document, or stretch of a long one, with its `input`, its `path` there and its source's `key`."""
     texts: pl.DataFrame
@@ -22,6 +24,7 @@ class Content(NamedTuple):
 
     @classmethod
     def read(cls, run: RunFolder, part: str) -> "Content":
+        """From the part's files."""
         context = run.scan("index", [part]).sort("row").select("left", "right").collect()
         documents, texts, mentions = (run.scan(name, [part]).collect() for name in ("documents", "texts", "mentions"))
         return cls(documents, texts, mentions.hstack(context))
@@ -47,9 +50,10 @@ class Content(NamedTuple):
         return Content(documents.drop_nulls("position"), following(self.texts), following(self.mentions))
 
     def tables(self) -> dict[str, pl.DataFrame]:
+        """As the four tables that are stored."""
         documents = self.documents.select(_LISTED)
         documents = documents.with_columns(doc=pl.Series(map(number_of, documents["document"]), dtype=pl.Int64))
-        index = with_arguments(self.mentions).with_row_index("row")
+        index = with_argument_column(self.mentions).with_row_index("row")
         index = index.join(documents.select("document", "doc").unique("doc"), on="document", maintain_order="left")
         # Sorted by label, so that a search for one type reads little of the file.
         index = index.select("row", "doc", *_INDEXED, "arguments", "left", "right").sort("label", "row")

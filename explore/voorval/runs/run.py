@@ -1,122 +1,193 @@
-"""A run, opened for reading. Reading never changes it."""
+"""A run, and the questions that it answers."""
 
 import os
-from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from voorval.corpus.metadata import Metadata
-from voorval.errors import VoorvalError, warn
+from voorval.corpus.destinations import check_output
+from voorval.corpus.metadata import Metadata, MetadataSource
+from voorval.errors import VoorvalError, counted
 from voorval.files import StrPath
-from voorval.files.receipts import is_store
-from voorval.lexicon import Ontology
-from voorval.runs import version1
-from voorval.runs.catalogue import CatalogueMaker
-from voorval.runs.folder import RunFolder, number_of
+from voorval.files.results import save_table
+from voorval.options import OneOrMany, check_range, names_in
+from voorval.runs import pairs
+from voorval.runs.counts import Counts, counted_by
+from voorval.runs.filters import matching, warn_of_caveats
+from voorval.runs.hits import Hits
 from voorval.runs.manifest import Manifest
-from voorval.tagger.base import digest
+from voorval.runs.query import Query
+from voorval.runs.reader import MarkedPage, documents_named, marked_page
+from voorval.runs.stored import StoredRun
 
-_TAG_AGAIN = "Run its `voorval tag` command again"
+if TYPE_CHECKING:
+    from voorval.runs.charts import Chart
 
-
-def is_run(path: StrPath) -> bool:
-    return os.path.isdir(path) and is_store(path, ["manifest.json"])
-
-
-def stored_metadata(run: RunFolder, manifest: Manifest) -> Metadata | None:
-    if manifest["format_version"] == 1:
-        return version1.metadata(run)
-    if not (stored := manifest["metadata"]):
-        return None
-    path = run.path / stored["name"]
-    if not run.is_whole(path, stored, thorough=True):
-        raise VoorvalError(f"{path} is missing or damaged. {_TAG_AGAIN}, with --metadata.")
-    return Metadata(pl.read_parquet(path, glob=False))
-
-
-def catalogue_origin(manifest: Manifest) -> str:
-    """A digest of all that a catalogue is made from."""
-    parts = [part["id"] for part in manifest["parts"]]
-    metadata = manifest["metadata"] and manifest["metadata"]["name"]
-    return digest([parts, metadata, [own["path"] for own in manifest["inputs"]]])
-
-
-def has_catalogue(run: RunFolder, manifest: Manifest, thorough: bool = False) -> bool:
-    """Whether the stored one is whole and up to date."""
-    catalogue = manifest["catalogue"]
-    if not catalogue or catalogue["made_from"] != catalogue_origin(manifest):
-        return False
-    return run.is_whole(run.path / catalogue["file"]["name"], catalogue["file"], thorough)
+CHART_SUFFIXES = (".png", ".svg")
 
 
 class Run:
-    def __init__(self, path: StrPath, metadata: Metadata | None = None) -> None:
+    """An archive's mentions and text, as `tag` stored them.
+
+        run = voorval.Run("run")
+        run.search(types="Sinking", near="schip", start=1660)
+        run.stats(types="Uprising", by="year")
+
+    The filters are those of the commands: `types`, `forms`, `relation`, `layer`, `start`, `end`, `overlap`,
+    `documents`, `where`, `near`, `near_types`, `within` and `arguments`. A `Query` holds a set of them.
+    """
+
+    def __init__(self, path: StrPath, metadata: MetadataSource = None) -> None:
         """`metadata` takes the place of the run's own."""
-        self.folder = RunFolder(path)
-        self.manifest = self.folder.manifest()
-        self.is_first_format = self.manifest["format_version"] == 1
-        if self.is_first_format:
-            self.manifest = version1.as_manifest(self.folder, self.manifest)
-        self.parts = self.folder.shown_parts(self.manifest)
-        self.check()
-        if not self.parts:
-            raise VoorvalError(f"{path} holds no documents yet. {_TAG_AGAIN}.")
-        self.has_own_metadata = metadata is None
-        self.metadata = metadata or stored_metadata(self.folder, self.manifest)
+        self.path = Path(path)
+        self._metadata = Metadata.of(metadata)
+        self._opened = (self._last_change(), StoredRun(path, self._metadata))
 
-    def check(self) -> None:
-        """Refuse to answer from a run that has lost a file."""
-        find = version1.damaged_parts if self.is_first_format else RunFolder.damaged_parts
-        for path in find(self.folder, self.manifest["parts"]).values():
-            raise VoorvalError(f"{path} is missing or damaged. {_TAG_AGAIN}: it makes only that part anew.")
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
 
-    @cached_property
-    def ontology(self) -> Ontology:
-        return Ontology.from_rows(self.manifest["ontology"])
+    def __repr__(self) -> str:
+        stored = self.stored
+        documents = counted(stored.catalogue().select(pl.len()).collect().item(), "document")
+        mentions = counted(stored.index().select(pl.len()).collect().item(), "mention")
+        return f"<Run '{self.path}': {mentions} in {documents}{'' if stored.manifest['complete'] else ', unfinished'}>"
 
     @property
-    def state(self) -> str:
-        """Changes when the run's documents, mentions or dates do. What is made from a run records it."""
-        catalogue = self.manifest["catalogue"]
-        if catalogue and self.manifest["contents"] and catalogue["made_from"] == catalogue_origin(self.manifest):
-            return digest([self.manifest["contents"], catalogue["dates"]])
-        metadata = stored_metadata(self.folder, self.manifest)
-        return digest([self.parts, metadata and metadata.table.rows()])
-
-    def index(self, parts: list[str] | None = None) -> pl.LazyFrame:
-        """The mentions with their context, in no useful order; `part` and `row` give the order of the input."""
-        index = self.folder.scan("index", parts or self.parts)
-        return index.with_columns(version1.WHOLE_WORDS) if self.is_first_format else index
-
-    def documents(self) -> pl.LazyFrame:
-        """`doc` (a number for the name), `document`, `part`, `later_parts`, `words`, and the metadata's columns."""
-        return self._catalogue
-
-    def catalogue(self) -> pl.DataFrame:
-        return self.documents().collect()
-
-    @cached_property
-    def _catalogue(self) -> pl.LazyFrame:
-        stored = self.manifest["catalogue"]
-        if self.has_own_metadata and stored and has_catalogue(self.folder, self.manifest):
-            ambiguity = stored["ambiguity"]
-            documents = pl.scan_parquet(self.folder.path / stored["file"]["name"], glob=False)
+    def stored(self) -> StoredRun:
+        """The run as it stands now, also if it was tagged again since it was opened."""
+        change, stored = self._opened
+        if change == self._last_change():
+            stored.check()
         else:
-            maker = CatalogueMaker(self.folder, self.manifest, self.parts, self.metadata)
-            ambiguity = maker.ambiguity
-            documents = pl.concat(maker.frames()).lazy()
-        if ambiguity and not self.has_own_metadata:
-            raise VoorvalError(ambiguity)
-        if ambiguity:
-            warn(f"{ambiguity} Such documents count as undated.")
-        return documents
+            self._opened = (self._last_change(), StoredRun(self.path, self._metadata))
+        return self._opened[1]
 
-    def pages(self, document: str) -> pl.DataFrame:
-        """A document's `page`, `start` and `text`, a row for each page or stretch of one."""
-        return self.folder.scan("texts", self.parts_of(document)).filter(document=document).sort("start").collect()
+    @property
+    def manifest(self) -> Manifest:
+        """Its settings, inputs and failures, and whether it is complete."""
+        return self.stored.manifest
 
-    def parts_of(self, document: str) -> list[str]:
-        found = self.documents().filter(doc=number_of(document)).select("part", "later_parts").collect()
-        if not found.height:
-            raise VoorvalError(f"the run has no document '{document}'.")
-        return list(dict.fromkeys([found["part"][0], *(found["later_parts"].to_list()[0] or [])]))
+    def search(
+        self,
+        query: Query | None = None,
+        *,
+        sort: str = "input",
+        sample: int | None = None,
+        seed: int = 0,
+        limit: int | None = None,
+        link: str | None = None,
+        events: bool = False,
+        place: str | None = None,
+        participant: str | None = None,
+        output: StrPath | None = None,
+        metadata: MetadataSource = None,
+        **filters: Any,
+    ) -> pl.DataFrame:
+        """The mentions that fit, with their context, dates and links. With `events`, the clustered events."""
+        check_output(output)
+        check_range("limit", limit, 0)
+        run = self._with(metadata)
+        if events or place or participant:
+            if sample or link or run._metadata or sort not in ("input", "date"):
+                raise VoorvalError("events go without --sample, --link and --metadata, and sort by date only.")
+            from voorval.runs.events import search_events
+
+            found = search_events(run.stored, Query.of(query, filters), place, participant, sort)[:limit]
+        else:
+            hits = run.hits(query, sort=sort, sample=sample, seed=seed, **filters)
+            found = pl.concat(hits.rows(limit=limit, link=link))
+        if output:
+            save_table([found], output)
+        return found
+
+    def hits(
+        self,
+        query: Query | None = None,
+        *,
+        sort: str = "input",
+        sample: int | None = None,
+        seed: int = 0,
+        **filters: Any,
+    ) -> Hits:
+        """As `search`, for more rows than fit in memory: the result has their `total`, and gives `rows()` in pieces."""
+        stored = self.stored
+        query = Query.of(query, filters)
+        warn_of_caveats(stored, query)
+        return Hits(stored, query, sort, sample, seed)
+
+    def count(self, query: Query | None = None, **filters: Any) -> int:
+        """How many mentions fit."""
+        stored = self.stored
+        query = Query.of(query, filters)
+        warn_of_caveats(stored, query)
+        return int(matching(stored, query).select(pl.len()).collect().item())
+
+    def stats(
+        self,
+        query: Query | None = None,
+        by: OneOrMany[str] = None,
+        years: int = 1,
+        *,
+        cooccurrence: bool = False,
+        output: StrPath | None = None,
+        metadata: MetadataSource = None,
+        **filters: Any,
+    ) -> pl.DataFrame:
+        """Counts, and rates per 10,000 words. `output` is a table, or a .png or .svg chart.
+
+        `by` is type (the default), form, document, month, year, decade, period (of `years`) or a metadata column.
+        With `cooccurrence`, the rows are pairs of types with the pages that they share.
+        """
+        is_chart = Path(output or "").suffix.lower() in CHART_SUFFIXES
+        check_output(output, table=not is_chart)
+        query = Query.of(query, filters)
+        counts = self._with(metadata)._counts(query, by, years, cooccurrence)
+        table = counts.table() if isinstance(counts, Counts) else counts
+        if output and is_chart:
+            from voorval.runs.charts import save_chart
+
+            save_chart(counts, query.title, output)
+        elif output:
+            save_table([table], output)
+        return table
+
+    def chart(
+        self,
+        query: Query | None = None,
+        by: OneOrMany[str] = None,
+        years: int = 1,
+        *,
+        cooccurrence: bool = False,
+        **filters: Any,
+    ) -> "Chart":
+        """What `stats` counts, as a picture for a notebook."""
+        from voorval.runs.charts import Chart
+
+        query = Query.of(query, filters)
+        return Chart(self._counts(query, by, years, cooccurrence), query.title)
+
+    def documents(self, name: str = "") -> pl.DataFrame:
+        """Each `document` that has this in its name, with its number of `words` and its metadata."""
+        return documents_named(self.stored, name).collect()
+
+    def read(self, document: str, at: int = 0, page: str | None = None) -> MarkedPage:
+        """A page with its mentions: the one of this id, or the one that holds the offset `at`."""
+        return marked_page(self.stored, str(document), at, page)
+
+    def _counts(self, query: Query, by: OneOrMany[str], years: int, cooccurrence: bool) -> Counts | pl.DataFrame:
+        check_range("years", years, 1)
+        if not cooccurrence:
+            return counted_by(self.stored, query, names_in(by) or ["type"], years)
+        if names_in(by) or years > 1:
+            raise VoorvalError("--cooccurrence counts pairs of types, so it goes without --by and --years.")
+        return pairs.cooccurrence(self.stored, query)
+
+    def _with(self, metadata: MetadataSource) -> "Run":
+        given = Metadata.of(metadata)
+        return Run(self.path, given) if given else self
+
+    def _last_change(self) -> list[tuple[int, int]]:
+        """The manifest is replaced at every change, and mentions come into view just after it."""
+        paths = [path for path in (self.path / "manifest.json", self.path / "mentions") if path.exists()]
+        return [(status.st_mtime_ns, status.st_ino) for status in map(os.stat, paths)]

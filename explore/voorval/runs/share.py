@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -12,9 +13,11 @@ from numpy.typing import NDArray
 
 from voorval.corpus.inputs import Inputs
 from voorval.corpus.reading import NoticeHandler
-from voorval.corpus.shards import Stitcher, Tagged, describe, located, shards, tag_shard
+from voorval.corpus.shards import Tagged, located, shard_name, shards, tag_shard
 from voorval.corpus.sources import Item, Notice, Source
+from voorval.corpus.stitching import Stitcher
 from voorval.corpus.tagging import Summary
+from voorval.errors import counted
 from voorval.runs.beginning import Request
 from voorval.runs.ending import Outcome
 from voorval.runs.folder import RunFolder
@@ -27,6 +30,8 @@ from voorval.workers.progress import Progress
 
 @dataclass
 class RunSummary(Summary):
+    """What one job did to a run."""
+
     kept: int = 0
     """Documents that were already done."""
     removed: int = 0
@@ -38,6 +43,16 @@ class RunSummary(Summary):
     lacking: list[str] = field(default_factory=list)
     """Inputs that are out of reach, and of which the run does not have all."""
     failures: list[Notice] = field(default_factory=list)
+
+    def caveats(self) -> list[str]:
+        """What keeps the run from being just its inputs as they are now."""
+        places = islice(self.out_of_reach.items(), 10)
+        lines = [
+            f"Kept {counted(count, 'document')} of {place}, which cannot be read just now." for place, count in places
+        ]
+        if self.lacking:
+            lines.append(f"The run is not complete: it lacks documents of {self.lacking[0]}.")
+        return lines
 
 
 class _Done:
@@ -67,6 +82,8 @@ def _among(ordered: NDArray[np.int64], values: NDArray[np.int64]) -> NDArray[np.
 
 
 class Share:
+    """Tags one job's share, and stores each shard as a part."""
+
     def __init__(
         self,
         run: RunFolder,
@@ -91,6 +108,7 @@ class Share:
                 self._report(item)
 
     def do_share(self, manifest: Manifest, shard: tuple[int, int], leftovers_only: bool = False) -> Outcome:
+        """Walk all the inputs, and tag what this job owns and the run lacks."""
         with self._run.locked():
             done = _Done(self._run, self._run.manifest(), leftovers_only)
         survey = Survey(self._run, manifest, self._spelt, self._request.job.reading)
@@ -110,7 +128,7 @@ class Share:
                 bar.reach(survey.inputs.position)
 
         with Progress("Tagging", survey.inputs.size, shown=self._progress) as bar:
-            for results in self._pool.map(partial(tag_shard, self._request.job), tasks(), describe):
+            for results in self._pool.map(partial(tag_shard, self._request.job), tasks(), shard_name):
                 self._store(under_way.popleft(), results, stitcher, done, outcome)
         return outcome
 

@@ -21,6 +21,8 @@ NO_KEY = -1
 
 
 class Found(NamedTuple):
+    """A source or a notice, with where in the run's inputs it was found."""
+
     item: Item
     key: int = NO_KEY
     """Changes when the source's name, place or content does."""
@@ -29,6 +31,7 @@ class Found(NamedTuple):
 
 
 def origin_of(input_id: str, path: str) -> int:
+    """A number for a place in an input, whatever is there."""
     return number_of(f"{input_id}\0{path}")
 
 
@@ -58,6 +61,7 @@ class Survey:
 
     @property
     def keys(self) -> NDArray[np.int64]:
+        """Of all that the run should hold, in order."""
         return np.array(self._keys, np.int64)
 
     def __iter__(self) -> Iterator[Found]:

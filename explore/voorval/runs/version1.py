@@ -60,6 +60,7 @@ def as_manifest(run: RunFolder, stored: Mapping[str, Any]) -> Manifest:
 
 
 def damaged_parts(run: RunFolder, parts: Sequence[StoredPart]) -> dict[str, Path]:
+    """Each with a file of it that is missing or cannot be opened."""
     files = run.files(part["id"] for part in parts)
     return {part: path for part, own in files.items() for path in own.values() if not _ends_as_parquet(path)}
 

@@ -4,26 +4,34 @@ import os
 from contextlib import ExitStack
 from dataclasses import replace
 
+import polars as pl
+
+from voorval.corpus.frames import Texts, documents_in
 from voorval.corpus.inputs import Inputs, Paths, as_paths
 from voorval.corpus.metadata import Metadata
 from voorval.corpus.reading import NoticeHandler, raise_failure, read
 from voorval.corpus.shards import Job
 from voorval.corpus.sources import Notice
-from voorval.errors import VoorvalError
+from voorval.errors import NoDocumentsError, VoorvalError
 from voorval.files import StrPath
+from voorval.files.frames import Frame, is_frame
 from voorval.files.receipts import is_within
+from voorval.formats.options import Reading
+from voorval.options import listed
 from voorval.runs.beginning import Request, begin
 from voorval.runs.ending import End, Outcome, end
 from voorval.runs.folder import CONTEXT, RunFolder
+from voorval.runs.frames import check_ids
 from voorval.runs.membership import Named
 from voorval.runs.share import RunSummary, Share
+from voorval.tagger.recipe import TaggerSource
 from voorval.workers.pool import Pool
 
 
 def tag_run(
-    paths: Paths,
+    inputs: Texts,
     folder: StrPath,
-    job: Job,
+    tagger: "Job | TaggerSource" = None,
     *,
     shard: tuple[int, int] = (1, 1),
     metadata: Metadata | None = None,
@@ -38,10 +46,17 @@ def tag_run(
     `shard` is (I, N) for the I-th of N jobs that share the folder. `forget` takes inputs out of the run.
     """
     run = RunFolder(folder)
-    paths = [path for path in as_paths(paths) if not is_within(os.path.realpath(path), os.path.realpath(folder))]
-    _check(paths, run, job, shard, restart, on_notice)
+    job = Job.of(tagger)
+    given = listed(inputs)
+    frame = _of_frames([item for item in given if is_frame(item)], job.reading)
+    paths = as_paths([item for item in given if not is_frame(item)])
+    paths = [path for path in paths if not is_within(os.path.realpath(path), os.path.realpath(folder))]
+    _check(paths, run, shard, restart)
+    if frame is None and (restart or not run.manifest_path.exists()):
+        _require_a_document(paths, run, job, on_notice)
     named = [Named.of(path, job.reading, folder) for path in paths]
-    request = Request(replace(job, context=CONTEXT, for_run=True), shard, named, as_paths(forget), metadata, restart)
+    job = replace(job, context=CONTEXT, for_run=True)
+    request = Request(job, shard, named, as_paths(forget), metadata, restart, frame)
     with ExitStack() as stack:
         with run.locked():
             manifest, spelt = begin(run, request)
@@ -61,9 +76,17 @@ def tag_run(
     return _completed(share.summary, outcome, ended)
 
 
-def _check(
-    paths: list[str], run: RunFolder, job: Job, shard: tuple[int, int], restart: bool, on_notice: NoticeHandler
-) -> None:
+def _of_frames(frames: list[Frame], reading: Reading) -> pl.DataFrame | None:
+    if not frames:
+        return None
+    documents = pl.concat(documents_in(frame, reading, needs_ids=True) for frame in frames)
+    if documents.is_empty():
+        raise NoDocumentsError
+    check_ids(documents)
+    return documents
+
+
+def _check(paths: list[str], run: RunFolder, shard: tuple[int, int], restart: bool) -> None:
     if "-" in paths:
         raise VoorvalError("a run cannot resume on standard input. Give files, folders or archives.")
     if not 1 <= shard[0] <= shard[1]:
@@ -75,21 +98,19 @@ def _check(
     # Another job may be starting the run, so the listing must come before the test.
     if run.holds_other_files() and not run.manifest_path.exists():
         raise VoorvalError(f"{run.path} holds other files. Give the run a folder of its own.")
-    if not paths and (restart or not run.manifest_path.exists()):
+
+
+def _require_a_document(paths: list[str], run: RunFolder, job: Job, on_notice: NoticeHandler) -> None:
+    if not paths:
         raise VoorvalError(f"name the inputs that {run.path} is to be made from.")
-    if restart or not run.manifest_path.exists():
-        _require_a_document(Inputs(paths, job.reading, ignore=[run.path]), job, on_notice)
-
-
-def _require_a_document(inputs: Inputs, job: Job, on_notice: NoticeHandler) -> None:
     notices = []
-    for found in read(inputs, job.reading):
+    for found in read(Inputs(paths, job.reading, ignore=[run.path]), job.reading):
         if not isinstance(found, Notice):
             return
         notices.append(found)
     for notice in notices:
         on_notice(notice)
-    raise VoorvalError("no document could be read." if any(n.failed for n in notices) else "no documents in the input.")
+    raise NoDocumentsError
 
 
 def _completed(summary: RunSummary, outcome: Outcome, ended: End) -> RunSummary:

@@ -1,6 +1,6 @@
 """Exchanging documents with annotators."""
 
-from voorval.annotations.export import ExportOptions, export
-from voorval.annotations.reading import read_annotated
+from voorval.annotations.exporting import export
+from voorval.gold import read_annotated
 
-__all__ = ["ExportOptions", "export", "read_annotated"]
+__all__ = ["export", "read_annotated"]

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from typing import TextIO
 
-from voorval.annotations.targets import Collected
 from voorval.files.outputs import OutputFolder, refuse_an_input
+from voorval.formats.project import Collected
 
 _FORBIDDEN = re.compile(r"""[<>:"/\\|?*#%&{}$!@+'`=\x00-\x1f]|^[-.]""")
 _ENDINGS = re.compile(r"(?i)(\.(txt|xml|xmi|html|hocr|tsv|conll|jsonl?|gz))+$")
@@ -15,6 +15,7 @@ _RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 
 
 def without_endings(name: str) -> str:
+    """A document's name without the suffixes of its format."""
     return _ENDINGS.sub("", name)
 
 
@@ -49,6 +50,7 @@ class ExportFolder:
         return stem
 
     def write(self, name: str, content: str | bytes) -> None:
+        """Write a file under just this name."""
         if os.path.realpath(self._output.path / name) in self._real_inputs:
             refuse_an_input(self._output.path / name, self._inputs)
         self._output.file(name).write_bytes(content.encode() if isinstance(content, str) else content)

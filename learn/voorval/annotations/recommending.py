@@ -26,13 +26,16 @@ class Recommendation:
 
     @property
     def kind(self) -> str:
+        """Our name for the layer: `event` or `entity`."""
         return "entity" if self.layer == Layers.entity else "event"
 
     def layers(self) -> Layers:
+        """The project's names, as the XMI reader takes them."""
         return Layers(entity_label=self.feature) if self.kind == "entity" else Layers(self.layer, self.feature)
 
 
 def recommend(xmi: bytes, type_system: bytes, asked: Recommendation, tagger: Tagger) -> bytes:
+    """The XMI with the tagger's mentions added as suggestions, except where the annotator has them already."""
     cas = Cas(xmi)
     types = TypeSystem()
     layers = asked.layers()

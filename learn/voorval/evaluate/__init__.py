@@ -1,8 +1,21 @@
-"""Measuring taggers against annotators, and annotators against each other."""
+"""Measuring taggers against annotators, and annotators against each other.
+
+`voorval.evaluate(...)` calls this package's function `evaluate`.
+"""
+
+import sys
+from types import ModuleType
 
 from voorval.evaluate.agreement import Agreement, agree
-from voorval.evaluate.errors import error_tables
-from voorval.evaluate.protocols import Protocol
-from voorval.evaluate.scores import Evaluation, evaluate
+from voorval.evaluate.measuring import evaluate
 
-__all__ = ["Agreement", "Evaluation", "Protocol", "agree", "error_tables", "evaluate"]
+
+class _Callable(ModuleType):
+    """`voorval.evaluate` is the name of this package, and of the function that users call."""
+
+    __call__ = staticmethod(evaluate)
+
+
+sys.modules[__name__].__class__ = _Callable
+
+__all__ = ["Agreement", "agree", "evaluate"]

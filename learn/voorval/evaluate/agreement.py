@@ -10,16 +10,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from voorval.annotations.reading import distinguishing, read_versions
-from voorval.corpus.inputs import Paths
+from voorval.corpus.destinations import check_output
+from voorval.corpus.inputs import Paths, as_paths
 from voorval.corpus.reading import NoticeHandler, raise_failure
 from voorval.document import CURATOR, Annotated, Mention
 from voorval.document.segments import segmented
-from voorval.errors import VoorvalError
-from voorval.evaluate.compare import Comparison, Mark, by_token, label_names, marks
-from voorval.evaluate.scores import precision_recall_f1
+from voorval.errors import VoorvalError, counted, warn
+from voorval.files import StrPath
+from voorval.files.frames import Table
+from voorval.files.results import save_table
 from voorval.formats.options import Reading
+from voorval.gold.reading import Version, distinguishing, read_versions
 from voorval.lexicon import Ontology
+from voorval.options import Options, one_of
+from voorval.scores.base import precision_recall_f1
+from voorval.scores.compare import Comparison, Mark, by_token, label_names, marks
 
 Labels = frozenset[str]
 
@@ -54,20 +59,34 @@ class Shared:
     marks: dict[str, list[Mark]]
 
     def labels(self, annotator: str) -> list[Labels]:
+        """The labels that this annotator gave each token."""
         index = by_token(self.marks[annotator])
         return [frozenset(m.label for m in index.get((t, None), ())) for t in range(len(self.annotated.tokens))]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Agreement:
+    """How well annotators agree: `.table()`, `.disagreements()` and `.to_dict()`."""
+
     texts: list[Shared]
-    notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Agreement of {counted(len(self.annotators), 'annotator')} on {counted(len(self.texts), 'text')}>"
+
+    def _repr_html_(self) -> str:
+        return self.table().with_columns(pl.col(pl.Float64).round(3))._repr_html_()
+
+    def table(self) -> pl.DataFrame:
+        """F1 and Cohen's kappa for each pair of annotators."""
+        return pl.DataFrame(self.pairs())
 
     @property
     def annotators(self) -> list[str]:
+        """Their names, sorted."""
         return sorted({name for shared in self.texts for name in shared.marks})
 
     def pairs(self) -> Iterator[dict[str, Any]]:
+        """The rows of `table`."""
         for a, b in combinations(self.annotators, 2):
             if not (both := [shared for shared in self.texts if a in shared.marks and b in shared.marks]):
                 continue
@@ -86,6 +105,7 @@ class Agreement:
             }
 
     def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints: the pairs, and Krippendorff's alpha for all."""
         units = [unit for shared in self.texts for unit in zip(*map(shared.labels, shared.marks), strict=True)]
         alphas = {"detection": alpha([tuple(map(bool, unit)) for unit in units]), "typed": alpha(units)}
         return {"annotators": self.annotators, "tokens": len(units), "pairs": list(self.pairs()), "alpha": alphas}
@@ -99,14 +119,7 @@ class Agreement:
             for stretch, found in _stretches(shared):
                 if len({frozenset(mark[:2] for mark in found[name]) for name in shared.marks}) > 1:
                     opinions = [
-                        "; ".join(
-                            f"{m.label or '?'} [{comparison.context(m.tokens)[1]}]"
-                            if m.tokens != stretch
-                            else m.label or "?"
-                            for m in found[name]
-                        )
-                        or ("(none)" if name in shared.marks else "")
-                        for name in names
+                        _opinion(found[name], stretch, comparison) if name in shared.marks else "" for name in names
                     ]
                     start = shared.annotated.tokens[stretch[0]][0]
                     rows.append((shared.annotated.document.id, start, *comparison.context(stretch), *opinions, ""))
@@ -114,6 +127,15 @@ class Agreement:
         return pl.DataFrame(
             rows, {"document": pl.String, "start": pl.Int64} | dict.fromkeys(texts, pl.String), orient="row"
         )
+
+
+def _opinion(own: list[Mark], stretch: range, comparison: Comparison) -> str:
+    """One annotator's labels, each with its words where those are not the whole stretch."""
+    parts = []
+    for mark in own:
+        label = mark.label or "?"
+        parts.append(label if mark.tokens == stretch else f"{label} [{comparison.context(mark.tokens)[1]}]")
+    return "; ".join(parts) or "(none)"
 
 
 def _stretches(shared: Shared) -> list[tuple[range, dict[str, list[Mark]]]]:
@@ -129,22 +151,37 @@ def _stretches(shared: Shared) -> list[tuple[range, dict[str, list[Mark]]]]:
 
 
 def agree(
-    paths: Paths,
+    inputs: Paths,
     *,
-    reading: Reading | None = None,
-    ontology: Ontology | None = None,
     layer: str = "event",
     level: int | None = None,
+    ontology: Table | Ontology | None = None,
+    output: StrPath | None = None,
     on_notice: NoticeHandler = raise_failure,
+    **options: Any,
 ) -> Agreement:
-    """Files with the same text, white space aside, are one document by different annotators."""
+    """Measure how well annotators agree: `voorval.agree("project-export.zip").table()`.
+
+    Files with the same text, white space aside, are one document by different annotators. `output` gets the
+    disagreements. The further options are those of `voorval agree` for layers and for reading.
+    """
+    layer = one_of(("event", "entity"), layer, "layer")
+    with Options(options) as given:
+        reading = Reading.of(given).for_layer(layer)
+    check_output(output, as_paths(inputs))
+    name = label_names(Ontology.load(ontology), level)
+    agreement = Agreement(_shared_texts(read_versions(inputs, reading, on_notice), layer, name))
+    if output:
+        save_table([agreement.disagreements()], output, for_people=["decision"])
+    return agreement
+
+
+def _shared_texts(everything: list[Version], layer: str, name: Callable[[str], str]) -> list[Shared]:
     groups: dict[str, list[tuple[Annotated, str]]] = defaultdict(list)
-    for annotated, place in read_versions(paths, reading or Reading(), on_notice):
+    for annotated, place in everything:
         if annotated.annotator != CURATOR and (key := "".join(annotated.document.text.split())):
             groups[key].append((annotated, place))
-    name = label_names(ontology or Ontology.load(), level)
     texts = []
-    notes = []
     for versions in groups.values():
         first = segmented(versions[0][0])
         found: dict[str, list[Mark]] = {}
@@ -152,16 +189,16 @@ def agree(
             own = marks(first, _moved(annotated, first), layer, name)
             annotator = annotated.annotator or annotator
             if annotator in found and {m[:2] for m in found[annotator]} == {m[:2] for m in own}:
-                notes.append(f"{place} repeats the work of {annotator}, and is counted once.")
+                warn(f"{place} repeats the work of {annotator}, and is counted once.")
             else:
                 found[place if annotator in found else annotator] = own
         if len(found) > 1:
             texts.append(Shared(first, found))
         else:
-            notes.append(f"{versions[0][1]} has one annotator, and is left out.")
+            warn(f"{versions[0][1]} has one annotator, and is left out.")
     if not texts:
         raise VoorvalError("no text was annotated twice. Give each annotator's version of the same documents.")
-    return Agreement(texts, notes)
+    return texts
 
 
 def _moved(annotated: Annotated, onto: Annotated) -> list[Mention]:

@@ -26,13 +26,15 @@ class Block(NamedTuple):
     rows: Offsets
 
 
-class Word(NamedTuple):
+class _Word(NamedTuple):
     key: str
     own: list[str]
     for_neighbours: list[str]
 
 
 class Features:
+    """Works out the features of tokens, in blocks."""
+
     def __init__(
         self,
         lexicon: VariantTagger,
@@ -47,6 +49,7 @@ class Features:
         self.names = names or {}
 
     def blocks(self, view: View) -> list[Block]:
+        """All that is known of the view's items."""
         tokens = view.tokens
         at = view.positions
         words, matrix = self._describe(tokens.distinct)
@@ -125,7 +128,7 @@ class Features:
         )
         return by_root, labels.tolist(), centres
 
-    def _describe(self, texts: list[str]) -> tuple[list[Word], Matrix | None]:
+    def _describe(self, texts: list[str]) -> tuple[list[_Word], Matrix | None]:
         plain, keys, roots = self._spellings(texts)
         by_root, labels, centres = self._lexicon_words
         matrix = self._vectors_of(plain, keys, roots) if self.vectors else None
@@ -133,10 +136,10 @@ class Features:
         if matrix is not None and centres is not None:
             cosines = matrix @ centres.T
             best = zip(cosines.argmax(1).tolist(), (cosines.max(1) * 10).astype(int).tolist(), strict=True)
-            near = [
-                [f"near={labels[n]}"] * (tenths > 4) + [f"nearer={t}" for t in range(4, tenths + 1)]
-                for n, tenths in best
-            ]
+            for own, (label, tenths) in zip(near, best, strict=True):
+                if tenths > 4:
+                    own.append(f"near={labels[label]}")
+                own += [f"nearer={step}" for step in range(4, tenths + 1)]
         words = []
         for text, word, key, root, nearest in zip(texts, plain, keys, roots, near, strict=True):
             shape = _shape(text)
@@ -149,7 +152,7 @@ class Features:
             ]
             if root in by_root:
                 own += ["rooted", f"rooted={by_root[root]}"]
-            words.append(Word(key, own, [*shared, f"ending={key[-3:]}"]))
+            words.append(_Word(key, own, [*shared, f"ending={key[-3:]}"]))
         return words, matrix
 
     def _listed(self, tokens: Tokens) -> tuple[Offsets, list[list[str]]]:
@@ -174,7 +177,7 @@ class Features:
         listed[firsts] -= 1
         return listed, described
 
-    def _relative(self, view: View, words: list[Word], kinds: dict[int, Offsets], listed: Offsets) -> list[Block]:
+    def _relative(self, view: View, words: list[_Word], kinds: dict[int, Offsets], listed: Offsets) -> list[Block]:
         """Where each item stands toward its trigger, and what lies between them."""
         assert view.focus
         tokens = view.tokens
@@ -185,7 +188,7 @@ class Features:
         side = (at > last).astype(np.intp) - (at < first) + 1
         low = np.where(at < first, at, last)
         high = np.where(at < first, first, at)
-        distance = _DISTANCES.searchsorted(np.maximum(high - low, 0) * (side != 1), "right")
+        distance = _DISTANCES.searchsorted(np.where(side == 1, 0, np.maximum(high - low, 0)), "right")
 
         def between(mask: Any) -> Offsets:
             before = np.append(0, np.cumsum(mask))

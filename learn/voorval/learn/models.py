@@ -6,7 +6,7 @@ import os
 import zipfile
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import polars as pl
 
@@ -16,28 +16,30 @@ from voorval.files.outputs import OutputFolder
 from voorval.files.receipts import Ledger
 from voorval.files.tables import write_table
 from voorval.files.versions import read_description, require_fields
-from voorval.learn.labellers import load_labeller
-from voorval.learn.tasks import Arguments, Entities, SpanModel, Triggers
+from voorval.learn.arguments import Arguments
+from voorval.learn.base import LAYERS, Model
+from voorval.learn.entities import Entities
+from voorval.learn.feature_labeller import FeatureLabeller
+from voorval.learn.labellers import Labeller
+from voorval.learn.network import Head
+from voorval.learn.spans import SpanModel
+from voorval.learn.triggers import Triggers
 from voorval.lexicon import Ontology
 
-if TYPE_CHECKING:
-    from voorval.learn.passages import Passages
-
 FORMAT_VERSION = 1
-TASKS: dict[str, type[SpanModel]] = {"triggers": Triggers, "arguments": Arguments, "entities": Entities}
-LAYERS = {"triggers": "event", "arguments": "argument", "entities": "entity", "passages": "passage"}
-Model: TypeAlias = "SpanModel | Passages"
+SPAN_MODELS: dict[str, type[SpanModel]] = {"triggers": Triggers, "arguments": Arguments, "entities": Entities}
 _REMEDY = "Copy the whole folder again, or train it again."
 
 
-def describe(folder: StrPath) -> dict[str, Any]:
+def read_about(folder: StrPath) -> dict[str, Any]:
+    """The content of a model's model.json, checked."""
     path = Path(folder, "model.json")
     missing = f"{folder} is not a model. Give the folder that `voorval train` wrote."
     about = read_description(path, FORMAT_VERSION, missing, _REMEDY)
     require_fields(path, about, ["task", "files", "settings", "weights"], _REMEDY)
     if about["task"] not in LAYERS:
         raise VoorvalError(f"{path} is damaged: '{about['task']}' is no task. {_REMEDY}")
-    needed = TASKS[about["task"]].needed_settings if about["task"] in TASKS else ("labels", "always")
+    needed = _kind(about["task"]).needed_settings
     require_fields(path, about["settings"], list(needed), _REMEDY)
     return about
 
@@ -45,7 +47,7 @@ def describe(folder: StrPath) -> dict[str, Any]:
 def earlier_scores(folder: StrPath, task: str) -> dict[str, Any] | None:
     """Of the model that training would replace. Refuses now what `save_model` would refuse after the work."""
     _output(folder, task)
-    return describe(folder).get("scores") if Path(folder, "model.json").exists() and Ledger.of(folder).whole else None
+    return read_about(folder).get("scores") if Path(folder, "model.json").exists() and Ledger.of(folder).whole else None
 
 
 def _output(folder: StrPath, task: str) -> OutputFolder:
@@ -53,7 +55,7 @@ def _output(folder: StrPath, task: str) -> OutputFolder:
     ledger = Ledger.of(folder)
     has_model = Path(folder, "model.json").exists()
     if has_model and ledger.whole:
-        about = describe(folder)
+        about = read_about(folder)
         if about["task"] != task:
             raise VoorvalError(f"{folder} holds a model of {about['task']}. Give each model a folder of its own.")
         if not ledger.receipts:
@@ -75,16 +77,16 @@ def _unchanged_files(folder: Path, about: dict[str, Any]) -> list[str]:
 
 
 def save_model(model: Model, folder: StrPath, scores: dict[str, Any] | None = None) -> None:
-    task = type(model).__name__.lower()
-    with _output(folder, task).writing(replace_all=True) as new:
-        weights = model.labeller.save(new) if isinstance(model, SpanModel) else model.save(new)
+    """Write the model to a folder of its own, in the place of an earlier one of its task."""
+    with _output(folder, model.task).writing(replace_all=True) as new:
+        weights = model.save_weights(new)
         write_table([pl.DataFrame(model.ontology.rows())], new / "ontology.csv", ".csv")
         own_settings = {name: value for name, value in model.settings.items() if name != "checksum"}
         checksum = _checksum(sorted(path for path in new.rglob("*") if path.is_file()), own_settings)
         content = {
             "format_version": FORMAT_VERSION,
             "voorval": version("voorval"),
-            "task": task,
+            "task": model.task,
             "files": sorted(os.listdir(new)),
             "settings": own_settings | {"checksum": checksum},
             "weights": weights,
@@ -102,16 +104,34 @@ def _checksum(files: list[Path], settings: dict[str, Any]) -> str:
 
 
 def load_model(folder: StrPath) -> Model:
-    about = describe(folder)
+    """The model that `train` or `save_model` wrote to this folder."""
+    about = read_about(folder)
     path = Path(folder)
     if not Ledger.of(folder).whole:
         raise VoorvalError(f"{folder} was not written whole. Train it again.")
     try:
         ontology = Ontology.load(path / "ontology.csv")
         if about["task"] == "passages":
-            from voorval.learn.passages import Passages
+            from voorval.learn.passages import PassageModel
 
-            return Passages.load(path, about["weights"], ontology, about["settings"])
-        return TASKS[about["task"]](load_labeller(path, about["weights"], ontology), ontology, about["settings"])
+            return PassageModel.load(path, about["weights"], ontology, about["settings"])
+        return SPAN_MODELS[about["task"]](_load_labeller(path, about["weights"], ontology), ontology, about["settings"])
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise VoorvalError(f"{folder} is damaged ({error}). {_REMEDY}") from error
+
+
+def _kind(task: str) -> type[Model]:
+    if task in SPAN_MODELS:
+        return SPAN_MODELS[task]
+    from voorval.learn.passages import PassageModel
+
+    return PassageModel
+
+
+def _load_labeller(folder: Path, about: dict[str, Any], ontology: Ontology) -> Labeller:
+    heads = [Head(*head) for head in about["heads"]]
+    if about["kind"] == "encoder":
+        from voorval.learn.neural import EncoderLabeller
+
+        return EncoderLabeller.load(folder, heads)
+    return FeatureLabeller.load(folder, heads, about["vectors"], ontology)

@@ -26,6 +26,8 @@ _RATE = 5e-5
 
 
 class Encoder:
+    """A Hugging Face model with its tokenizer, on the best device that there is."""
+
     def __init__(self, name: str | Path) -> None:
         """Neither code nor pickles from the model's source are run."""
         transformers.logging.set_verbosity_error()
@@ -71,6 +73,7 @@ class Encoder:
         return unit(rows)
 
     def save(self, folder: Path) -> None:
+        """Write it into a model's folder."""
         self.model.save_pretrained(folder / "encoder")
         self.tokenizer.save_pretrained(folder / "encoder")
 
@@ -101,6 +104,8 @@ def _windows(view: View) -> list[_Window]:
 
 
 class EncoderLabeller(Labeller):
+    """An encoder with a linear layer for all heads."""
+
     def __init__(self, encoder: Encoder, heads: Sequence[Head]) -> None:
         self._encoder = encoder
         self._heads = heads
@@ -131,8 +136,10 @@ class EncoderLabeller(Labeller):
         seed: int,
         progress: bool,
     ) -> Self:
+        """Fine-tune the encoder of this name."""
         torch.manual_seed(seed)
-        labeller = cls(encoder := Encoder(name), heads)
+        encoder = Encoder(name)
+        labeller = cls(encoder, heads)
         windows = _windows(view)
         rng = random.Random(seed)
         # A few documents would only spoil the vectors of the pieces that they happen to hold.
@@ -183,6 +190,7 @@ class EncoderLabeller(Labeller):
 
     @classmethod
     def load(cls, folder: Path, heads: Sequence[Head]) -> Self:
+        """The reverse of `save`."""
         labeller = cls(Encoder(folder.resolve() / "encoder"), heads)
         with np.load(folder / "weights.npz", allow_pickle=False) as arrays:
             labeller._output.load_state_dict({name: torch.from_numpy(arrays[name]) for name in arrays})

@@ -1,7 +1,6 @@
 """Gives a passage any number of labels, from its words, its letters and optionally an encoder's embedding."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -11,6 +10,7 @@ from scipy.sparse import csr_array, diags_array, hstack
 from scipy.special import expit
 
 from voorval.errors import VoorvalError, require
+from voorval.learn.base import Model
 from voorval.lexicon import Ontology
 from voorval.vectors import Matrix
 
@@ -23,12 +23,15 @@ _RIDGE = 1.5
 _LARGEST_GROUP = 8000
 
 
-class Inputs(NamedTuple):
+class PassageFeatures(NamedTuple):
+    """For each passage, its counts of words and letter groups, and its embedding."""
+
     counts: Any
     embeddings: Matrix
 
     @classmethod
-    def of(cls, texts: Sequence[str], encoder: "Encoder | None", progress: bool = False) -> "Inputs":
+    def of(cls, texts: Sequence[str], encoder: "Encoder | None", progress: bool = False) -> "PassageFeatures":
+        """Without an encoder, the embeddings have no columns."""
         text = require("sklearn.feature_extraction.text", "learn")
         shared = {"n_features": _COLUMNS, "alternate_sign": False, "norm": None, "dtype": np.float32}
         words = text.HashingVectorizer(ngram_range=(1, 2), **shared)
@@ -42,26 +45,38 @@ class Inputs(NamedTuple):
         embeddings = encoder.embed(texts, progress) if encoder else np.zeros((len(texts), 0), np.float32)
         return cls(csr_array(counts), embeddings)
 
-    def take(self, rows: Any) -> "Inputs":
-        return Inputs(self.counts[rows], self.embeddings[rows])
+    def take(self, rows: Any) -> "PassageFeatures":
+        """Those of some of the passages."""
+        return PassageFeatures(self.counts[rows], self.embeddings[rows])
 
     def weighted(self, idf: Matrix) -> Any:
+        """Tf-idf, with words and letter groups each of length 1."""
         counts = self.counts.copy()
         counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
         halves = counts[:, :_COLUMNS], counts[:, _COLUMNS:]
         return hstack([diags_array(1 / np.maximum(np.sqrt((h * h).sum(1)), 1e-6)) @ h for h in halves], format="csr")
 
 
-@dataclass
-class Passages:
-    arrays: dict[str, Matrix]
-    ontology: Ontology
-    settings: dict[str, Any]
-    encoder: "Encoder | None" = None
+class PassageModel(Model):
+    """Labels whole passages."""
+
+    task = "passages"
+    needed_settings = ("labels", "always")
+
+    def __init__(
+        self, arrays: dict[str, Matrix], ontology: Ontology, settings: dict[str, Any], encoder: "Encoder | None" = None
+    ) -> None:
+        super().__init__(ontology, settings)
+        self.arrays = arrays
+        self.encoder = encoder
 
     @classmethod
     def fit(
-        cls, inputs: Inputs, labels: Sequence[Iterable[str]], ontology: Ontology, encoder: "Encoder | None" = None
+        cls,
+        inputs: PassageFeatures,
+        labels: Sequence[Iterable[str]],
+        ontology: Ontology,
+        encoder: "Encoder | None" = None,
     ) -> Self:
         """Ridge regression gives each example's left-out score for free; those set the calibration and thresholds."""
         names = sorted({label for own in labels for label in own})
@@ -71,7 +86,7 @@ class Passages:
             )
         truth = np.array([[name in own for name in names] for own in map(set, labels)])
         frequency = np.bincount(inputs.counts.indices, minlength=2 * _COLUMNS)
-        idf = ((np.log((1 + len(truth)) / (1 + frequency)) + 1) * (frequency > 0)).astype(np.float32)
+        idf = np.where(frequency > 0, np.log((1 + len(truth)) / (1 + frequency)) + 1, 0).astype(np.float32)
         sparse = inputs.weighted(idf)
         dense = inputs.embeddings
         targets = (truth - truth.mean(0)).astype(np.float32)
@@ -88,12 +103,13 @@ class Passages:
         )
         return cls(arrays, ontology.including(names), {"labels": names, "always": bool(truth.any(1).all())}, encoder)
 
-    def probabilities(self, inputs: Inputs) -> Matrix:
+    def probabilities(self, inputs: PassageFeatures) -> Matrix:
+        """For each passage and label."""
         arrays = self.arrays
         scores = inputs.weighted(arrays["idf"]) @ arrays["sparse"] + inputs.embeddings @ arrays["dense"]
         return np.asarray(expit(scores @ arrays["mixing"] + arrays["bias"]))
 
-    def label(self, inputs: Inputs, threshold: float | None = None) -> list[dict[str, float]]:
+    def label(self, inputs: PassageFeatures, threshold: float | None = None) -> list[dict[str, float]]:
         """Each passage's labels and scores. If every example had a label, so has every passage."""
         chances = self.probabilities(inputs)
         chosen = chances >= (self.arrays["thresholds"] if threshold is None else threshold)
@@ -105,7 +121,7 @@ class Passages:
             for row, own in zip(chances, chosen, strict=True)
         ]
 
-    def save(self, folder: Path) -> dict[str, Any]:
+    def save_weights(self, folder: Path) -> dict[str, Any]:
         arrays: dict[str, Any] = self.arrays
         np.savez_compressed(folder / "weights.npz", **arrays)
         if self.encoder:
@@ -114,6 +130,7 @@ class Passages:
 
     @classmethod
     def load(cls, folder: Path, about: dict[str, Any], ontology: Ontology, settings: dict[str, Any]) -> Self:
+        """The reverse of `save_weights`."""
         with np.load(folder / "weights.npz", allow_pickle=False) as arrays:
             return cls(
                 dict(arrays),
@@ -124,6 +141,7 @@ class Passages:
 
 
 def load_encoder(name: str | Path | None) -> "Encoder | None":
+    """The encoder of this name or folder, if one is given. Only then is torch imported."""
     if not name:
         return None
     from voorval.learn.neural import Encoder
@@ -143,7 +161,9 @@ def _second_stage(scores: Matrix, truth: Any) -> dict[str, Matrix]:
     """For each label, a logistic regression on its own score and, more lightly, on the others'."""
     regression = require("sklearn.linear_model", "learn").LogisticRegression
     labels = truth.shape[1]
-    mixing, bias, thresholds = np.zeros((labels, labels), np.float32), *np.full((2, labels), 0.5, np.float32)
+    mixing = np.zeros((labels, labels), np.float32)
+    bias = np.full(labels, 0.5, np.float32)
+    thresholds = np.full(labels, 0.5, np.float32)
     for label, own in enumerate(truth.T):
         if own.all():
             bias[label] = 5

@@ -8,18 +8,22 @@ import polars as pl
 
 from voorval.document import Annotated, Mention, in_order
 from voorval.errors import VoorvalError
-from voorval.learn.models import Model
-from voorval.learn.tasks import Arguments, Entities, Triggers
+from voorval.learn.arguments import Arguments
+from voorval.learn.base import Model
+from voorval.learn.entities import Entities
 from voorval.learn.tokens import Tokens
+from voorval.learn.triggers import Triggers
 from voorval.lexicon import Ontology
 from voorval.tagger import Tagger
-from voorval.tagger.base import argument_mentions
 from voorval.tagger.batch import Batch
+from voorval.tagger.found import argument_mentions
 
 _TRIGGERS_AT_ONCE = 2000
 
 
 class Pipeline(Tagger):
+    """A tagger that puts models beside a lexicon, or in its place."""
+
     def __init__(
         self,
         base: Tagger,
@@ -48,7 +52,7 @@ class Pipeline(Tagger):
 
     def settings(self) -> dict[str, Any]:
         own = {
-            "models": sorted(model.settings.get("checksum", "") for model in self._models),
+            "models": sorted(model.checksum for model in self._models),
             "threshold": self._threshold,
         }
         return (self._base.settings() if self._uses_base else {}) | own | {"types": self.types}
@@ -71,20 +75,20 @@ class Pipeline(Tagger):
             listed = self._base.find(batch).drop("trigger", strict=False)
             free = events["start"].search_sorted(listed["end"]) == events["end"].search_sorted(listed["start"], "right")
             events = pl.concat([events, listed.filter(free)]).sort("start", maintain_order=True)
-        found = [events := events.filter(pl.col("label").is_in(self.types)) if self.types else events]
-        found += [self._entities.find(tokens, self._threshold)] if self._entities else []
-        found += self._arguments_of(
-            tokens, events.filter(layer="event").unique("start", keep="first", maintain_order=True)
-        )
+        if self.types:
+            events = events.filter(pl.col("label").is_in(self.types))
+        found = [events]
+        if self._entities:
+            found.append(self._entities.find(tokens, self._threshold))
+        triggers = events.filter(layer="event").unique("start", keep="first", maintain_order=True)
+        found += self._arguments_of(tokens, triggers)
         return pl.concat(found, how="diagonal").sort("start", maintain_order=True)
 
     def _arguments_of(self, tokens: Tokens, events: pl.DataFrame) -> list[pl.DataFrame]:
+        if not self._arguments:
+            return []
         starts = range(0, max(events.height, 1), _TRIGGERS_AT_ONCE)
-        return (
-            [self._arguments.find(tokens, events.slice(start, _TRIGGERS_AT_ONCE), self._threshold) for start in starts]
-            if self._arguments
-            else []
-        )
+        return [self._arguments.find(tokens, events.slice(at, _TRIGGERS_AT_ONCE), self._threshold) for at in starts]
 
     def fill_arguments(self, documents: Sequence[Annotated]) -> list[list[Mention]]:
         if not self._arguments:

@@ -1,71 +1,65 @@
 """Which lexicons and models make up a tagger."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from voorval.files import StrPath
-from voorval.lexicon import Lexicon
-from voorval.tagger import LexiconTagger, Tagger
+from voorval.options import OneOrMany, Options, listed
+from voorval.tagger import Tagger
+from voorval.tagger.recipe import LexiconRecipe, TaggerSource
 
 if TYPE_CHECKING:
-    from voorval.learn.passages import Passages
+    from voorval.learn.base import Model
+    from voorval.learn.passages import PassageModel
 
 
 @dataclass(frozen=True)
-class Recipe:
-    lexicons: Sequence[StrPath] = ()
-    ontology: StrPath | None = None
-    types: Sequence[str] = ()
-    variants: bool = False
-    language: StrPath = "dutch"
-    models: Sequence[StrPath] = ()
-    threshold: float | None = None
+class Recipe(LexiconRecipe):
+    """The options of `voorval tag` that choose what is found: `Recipe(variants=True, models="triggers").build()`."""
 
-    def lexicon(self) -> Lexicon:
-        return Lexicon.load(*self.lexicons, ontology=self.ontology)
+    models: "OneOrMany[StrPath | Model]" = ()
+
+    @classmethod
+    def _fields(cls, lexicon: TaggerSource, options: Options) -> dict[str, Any]:
+        return super()._fields(lexicon, options) | {"models": tuple(options.many("model"))}
 
     def layer(self) -> str:
         """What its only model finds; else events."""
-        if len(self.models) != 1:
+        models = listed(self.models)
+        if len(models) != 1:
             return "event"
-        from voorval.learn.models import LAYERS, describe
+        from voorval.learn.base import LAYERS
 
-        return LAYERS[describe(self.models[0])["task"]]
+        return LAYERS[_task(models[0])]
 
-    def split(self) -> tuple["Recipe", list["Passages"]]:
+    def split(self) -> tuple["Recipe", list["PassageModel"]]:
         """The recipe without its models of passages, and those models."""
-        if not self.models:
-            return self, []
-        from voorval.learn.models import describe, load_model
-        from voorval.learn.passages import Passages
+        models = listed(self.models)
+        of_spans = tuple(model for model in models if _task(model) != "passages")
+        return replace(self, models=of_spans), [_loaded(model) for model in models if model not in of_spans]
 
-        own = [path for path in self.models if describe(path)["task"] != "passages"]
-        loaded = (load_model(path) for path in self.models if path not in own)
-        return replace(self, models=own), [model for model in loaded if isinstance(model, Passages)]
-
-    def build(self, lexicon: Lexicon | None = None) -> Tagger:
+    def build(self) -> Tagger:
         """A model of triggers takes the bundled lexicon's place; lexicons that are named fill its gaps."""
-        lexicon = self.lexicon() if lexicon is None else lexicon
-        types = () if self.models else self.types
-        if self.variants:
-            from voorval.spelling.variants import Rules
-            from voorval.tagger.variants import VariantTagger
-
-            tagger: LexiconTagger = VariantTagger(
-                lexicon, Rules.load(self.language), types=types, threshold=self.threshold
-            )
-        else:
-            tagger = LexiconTagger(lexicon, types=types)
-        if not self.models:
-            return tagger
-        from voorval.learn.models import load_model
+        models = listed(self.models)
+        if not models:
+            return super().build()
         from voorval.learn.pipeline import Pipeline
 
-        return Pipeline(
-            tagger,
-            [load_model(path) for path in self.models],
-            bool(self.lexicons or self.variants),
-            self.types,
-            self.threshold,
-        )
+        # A model's own types may be asked for too, so the pipeline does the choosing.
+        base = replace(self, models=(), types=()).build()
+        keep_base = bool(listed(self.lexicons) or self.variants)
+        return Pipeline(base, [_loaded(model) for model in models], keep_base, self.type_names, self.threshold)
+
+
+def _task(model: "StrPath | Model") -> str:
+    from voorval.learn.base import Model
+    from voorval.learn.models import read_about
+
+    return model.task if isinstance(model, Model) else str(read_about(model)["task"])
+
+
+def _loaded(model: "StrPath | Model") -> Any:
+    from voorval.learn.base import Model
+    from voorval.learn.models import load_model
+
+    return model if isinstance(model, Model) else load_model(model)

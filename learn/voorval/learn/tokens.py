@@ -67,10 +67,12 @@ class View:
 
     @classmethod
     def of_documents(cls, tokens: Tokens) -> "View":
+        """A sequence for each document."""
         return cls(tokens, tokens.bounds[:-1], np.diff(tokens.bounds))
 
     @classmethod
     def around(cls, tokens: Tokens, focus: Focus, reach: int) -> "View":
+        """A sequence for each trigger, with up to `reach` tokens on each side."""
         owners = tokens.owners[focus.firsts]
         firsts = np.maximum(focus.firsts - reach, tokens.bounds[owners])
         return cls(tokens, firsts, np.minimum(focus.stops + reach, tokens.bounds[owners + 1]) - firsts, focus)
@@ -87,6 +89,7 @@ class View:
 
     @property
     def item_starts(self) -> Offsets:
+        """Each sequence's first item."""
         return np.asarray(np.cumsum(self.lengths) - self.lengths)
 
     def windows(self, size: int, margin: int) -> Iterator[tuple[int, int, int, int]]:

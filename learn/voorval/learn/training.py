@@ -8,15 +8,16 @@ import numpy as np
 
 from voorval.document import Annotated, Mention
 from voorval.errors import VoorvalError
-from voorval.evaluate import Evaluation, Protocol
+from voorval.gold.passages import Labelled
+from voorval.learn.base import LAYERS
 from voorval.learn.folds import Split, in_folds
-from voorval.learn.labelled import Labelled
-from voorval.learn.labellers import Materials
-from voorval.learn.models import LAYERS, TASKS
-from voorval.learn.passages import Inputs, Passages
+from voorval.learn.materials import Materials
+from voorval.learn.models import SPAN_MODELS
+from voorval.learn.passages import PassageFeatures, PassageModel
 from voorval.learn.pipeline import Pipeline
-from voorval.learn.tasks import SpanModel
+from voorval.learn.spans import SpanModel
 from voorval.lexicon import Lexicon, Ontology
+from voorval.scores import Evaluation, Protocol
 from voorval.tagger import LexiconTagger
 from voorval.workers.pool import Pool
 from voorval.workers.progress import Progress
@@ -26,7 +27,8 @@ def _examples(task: str, annotated: Annotated) -> tuple[Mention, ...]:
     return tuple(annotated.layer("entity" if task == "entities" else "event"))
 
 
-def fit(task: str, gold: Sequence[Annotated], materials: Materials) -> SpanModel:
+def fit(task: str, gold: Sequence[Annotated], materials: Materials | None = None) -> SpanModel:
+    """A model of `triggers`, `arguments` or `entities`, neither scored nor saved."""
     gold = [replace(annotated, mentions=_examples(task, annotated)) for annotated in gold]
     spans = (
         span for annotated in gold for m in annotated.mentions for span in (m.arguments if task == "arguments" else [m])
@@ -36,27 +38,31 @@ def fit(task: str, gold: Sequence[Annotated], materials: Materials) -> SpanModel
             f"the documents have no labelled {task}. "
             "If the project has its own layers, name them with --event-layer or --entity-layer."
         )
-    return TASKS[task].fit(gold, materials)
+    return SPAN_MODELS[task].fit(gold, materials or Materials())
 
 
 def _predicted(task: str, materials: Materials, split: Split) -> list[list[Mention]]:
-    return predictions(fit(task, split[0], materials), split[1])
+    return _predictions(fit(task, split[0], materials), split[1])
 
 
-def predictions(model: SpanModel, gold: Sequence[Annotated]) -> list[list[Mention]]:
+def _predictions(model: SpanModel, gold: Sequence[Annotated]) -> list[list[Mention]]:
     tagger = Pipeline(LexiconTagger(Lexicon([], model.ontology)), [model])
-    return tagger.fill_arguments(gold) if isinstance(model, TASKS["arguments"]) else tagger.annotate(gold)
+    return tagger.fill_arguments(gold) if model.task == "arguments" else tagger.annotate(gold)
 
 
 def cross_validate(
     task: str,
     gold: Sequence[Annotated],
-    materials: Materials,
+    materials: Materials | None = None,
     folds: int = 5,
     protocol: Protocol | None = None,
     workers: int | None = None,
 ) -> Evaluation | None:
-    """None where there is too little to split. A protocol leaves each of its documents out in turn."""
+    """Scores on documents that the models have not seen.
+
+    None where there is too little to split. A protocol leaves each of its documents out in turn.
+    """
+    materials = materials or Materials()
     if protocol and protocol.documents:
         scored = protocol.scored(gold)
         extra = protocol.only_trained_on(gold)
@@ -70,18 +76,19 @@ def cross_validate(
     if sum(len(annotated.document.text) for annotated in gold) > 50_000:
         pool.start()
     with Progress("Cross-validating", lambda: len(splits), "fold", materials.progress) as bar:
-        for done, found in enumerate(
-            pool.map(partial(_predicted, task, materials), splits, lambda _: "a fold", ahead=1), 1
-        ):
+        results = pool.map(partial(_predicted, task, materials), splits, lambda _: "a fold", ahead=1)
+        for done, found in enumerate(results, 1):
             predicted += found
             bar.reach(done)
     held = [annotated for _, fold in splits for annotated in fold]
-    return Evaluation.of(held, predicted, materials.lexicon.ontology, LAYERS[task]) if held else None
+    if not held:
+        return None
+    return replace(Evaluation.of(held, predicted, materials.lexicon.ontology, LAYERS[task]), protocol=protocol)
 
 
 def cross_validate_passages(
     passages: Sequence[Labelled],
-    inputs: Inputs,
+    inputs: PassageFeatures,
     ontology: Ontology,
     folds: int = 5,
     seed: int = 0,
@@ -98,7 +105,7 @@ def cross_validate_passages(
         for fold in np.unique(fold_of).tolist():
             rest = np.flatnonzero(fold_of != fold)
             held = np.flatnonzero(fold_of == fold)
-            model = Passages.fit(inputs.take(rest), [passages[at].labels for at in rest.tolist()], ontology)
+            model = PassageModel.fit(inputs.take(rest), [passages[at].labels for at in rest.tolist()], ontology)
             predicted |= zip(held.tolist(), model.label(inputs.take(held)), strict=True)
             bar.reach(fold + 1)
     return [predicted[at] for at in range(len(passages))]

@@ -1,27 +1,48 @@
 """The exceptions that users are meant to read. Any other exception is a bug."""
 
 import difflib
+import sys
+import traceback
 import warnings
 from collections.abc import Iterable
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 
 class VoorvalError(Exception):
     """Says what went wrong, where, and what to do about it."""
 
+    def _render_traceback_(self) -> list[str]:
+        """A notebook shows this in the place of our own stack."""
+        return [f"VoorvalError: {self}"]
+
 
 class ContentError(VoorvalError):
     """A file's content cannot be used. The code that knows the file's name adds it."""
+
+
+class NoDocumentsError(VoorvalError):
+    """The inputs gave nothing to work on."""
+
+    def __init__(self, message: str = "no documents in the input.") -> None:
+        super().__init__(message)
 
 
 class VoorvalWarning(UserWarning):
     """A result is right as far as it goes, and this says how far that is."""
 
 
+# A caveat belongs with each result, and not only with the first. Users' own filters go before this one.
+warnings.simplefilter("always", VoorvalWarning, append=True)
+
+
 def warn(message: str) -> None:
     """Tell the user something about a result. The command prints it as a plain line."""
-    warnings.warn(message, VoorvalWarning, stacklevel=3)
+    # The place that Python prints is the user's own line.
+    frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
+    ours = takewhile(lambda frame: frame.f_globals.get("__name__", "").startswith("voorval."), frames)
+    warnings.warn(message, VoorvalWarning, stacklevel=len(list(ours)) + 1)
 
 
 def require(module: str, extra: str) -> Any:

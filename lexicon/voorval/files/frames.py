@@ -37,10 +37,10 @@ def in_memory(frame: Any) -> Any:
 
 
 def column_texts(column: Any) -> list[str]:
-    """Each cell as a spreadsheet would hold it: missing ones empty, and a list with `;` between its items."""
+    """Each cell as a spreadsheet would hold it. A missing one is empty."""
     if hasattr(column, "isna"):
         column = column.astype(object).mask(column.isna(), None)
-    return ["; ".join(map(str, cell)) if isinstance(cell, list) else cell_text(cell) for cell in column.to_list()]
+    return [cell_text(cell) for cell in column.to_list()]
 
 
 def frame_rows(frame: Frame) -> Iterator[list[str]]:

@@ -144,3 +144,8 @@ class LoneReceipts:
         # Without a receipt, a file is judged by its content.
         with suppress(VoorvalError):
             write_file(os.path.join(self._store, name), fingerprint, durable=False)
+
+
+def digest(value: object) -> str:
+    """A hash of any plain value, which is the same on every machine."""
+    return hashlib.sha256(ascii(value).encode()).hexdigest()

@@ -72,7 +72,9 @@ def _reading_workbook() -> Iterator[None]:
 
 
 def cell_text(value: object) -> str:
-    """A cell's value as text. A date has no time of day, and nothing is empty."""
+    """A cell's value as text. A date has no time of day, and a list has `;` between its items."""
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
+    if isinstance(value, list):
+        return "; ".join(map(str, value))
     return "" if value is None else str(value)

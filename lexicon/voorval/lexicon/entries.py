@@ -121,7 +121,9 @@ class Lexicon:
     def select(self, types: OneOrMany[str]) -> "Lexicon":
         """The entries of these types and their subtypes."""
         labels = self.ontology.select(texts_of(types))
-        return Lexicon([entry for entry in self.entries if entry.label in labels], self.ontology)
+        chosen = Lexicon([entry for entry in self.entries if entry.label in labels], self.ontology)
+        chosen.files = self.files
+        return chosen
 
     def table(self) -> "pl.DataFrame":
         """A row for each entry, which loads again as this lexicon: new types bring their parents along."""

@@ -1,6 +1,6 @@
 """Options as people give them in Python: under the command's names, and one value or many."""
 
-from collections.abc import Collection, Iterable, Iterator, KeysView, Mapping
+from collections.abc import Collection, Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from typing import Any, Self, TypeAlias, TypeVar
 
 from voorval.errors import VoorvalError, did_you_mean
@@ -12,12 +12,14 @@ _OTHER_NAMES = {"start": ("from", "from_"), "end": ("to",)}
 
 
 def listed(value: Any) -> list[Any]:
-    """One value, many or None, as a list. A column of a frame is many; a text, a path or a whole frame is one."""
+    """One value, many or None, as a list. A column of a frame is many; a text, a record or a whole frame is one."""
     if value is None:
         return []
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
-    if type(value) is tuple or isinstance(value, list | range | Iterator | KeysView):
+    if isinstance(value, str | bytes) or hasattr(value, "_fields"):
+        return [value]
+    if isinstance(value, Sequence | Iterator | KeysView | ValuesView):
         return list(value)
     is_column = len(getattr(value, "shape", ())) == 1
     return list(value) if is_column else [value]
@@ -80,3 +82,10 @@ class Options:
         self._known.append(name)
         singular = name.removesuffix("s")
         return listed(self._left.pop(singular, None)) + listed(self._left.pop(f"{singular}s", None))
+
+    def has(self, name: str) -> bool:
+        """Whether a repeatable option has a value. If so it is left for `many` to take."""
+        values = self.many(name)
+        if values:
+            self._left[name] = values
+        return bool(values)

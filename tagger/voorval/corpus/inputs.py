@@ -8,15 +8,22 @@ from collections.abc import Collection, Generator, Iterable, Iterator
 
 from voorval.corpus.sources import EMPTY_FOLDER, OWN_OUTPUT, Item, Names, Notice, Source
 from voorval.corpus.unpack import Unpacker, is_clutter, is_leaf, printable
+from voorval.errors import VoorvalError
 from voorval.files import StrPath
 from voorval.files.receipts import LEDGER, OWN_PREFIX, Ledger, LoneReceipts, is_store, is_within
 from voorval.formats.options import Reading
+from voorval.options import listed
 
 Paths = StrPath | Iterable[StrPath]
 
 
 def as_paths(paths: Paths) -> list[str]:
-    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    """One path or many, as a list."""
+    given = listed(paths)
+    for path in given:
+        if not isinstance(path, str | os.PathLike):
+            raise VoorvalError(f"a {type(path).__name__} cannot be an input here. Give the path of a file or folder.")
+    return [os.fspath(path) for path in given]
 
 
 def name_prefix(path: str) -> str:
@@ -95,6 +102,7 @@ class Inputs:
         return self._unpacker.sidecars.get(place)
 
     def size(self) -> int | None:
+        """Bytes on disk in all; None for standard input."""
         if "-" in self.paths:
             return None
         return sum(file.size for path in self.paths for file in self.files(path) if isinstance(file, Source))
@@ -121,6 +129,7 @@ class Inputs:
                 self._unpacker.position = 0
 
     def files(self, path: str) -> Iterator[Item]:
+        """One input's files on disk, not yet opened."""
         source = Source(printable(os.path.basename(path)), path, 0, given=True)
         try:
             status = os.stat(path)

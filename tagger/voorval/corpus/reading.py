@@ -3,9 +3,9 @@
 import io
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from voorval.corpus.frames import Texts, as_files
 from voorval.corpus.inputs import Inputs, Paths
 from voorval.corpus.sources import MARGIN, PART_SIZE, READ_ERRORS, Item, Names, Notice, Part, Source
 from voorval.corpus.unpack import Unpacker, printable
@@ -13,18 +13,23 @@ from voorval.document import Document
 from voorval.errors import VoorvalError
 from voorval.files.text import character_start, decode
 from voorval.formats.options import Reading
-from voorval.formats.table import Format, recognise
+from voorval.formats.recognising import recognise
+from voorval.formats.table import Format
 from voorval.formats.text import text_document
+from voorval.options import Options
 
 NoticeHandler = Callable[[Notice], None]
 
 
 def raise_failure(notice: Notice) -> None:
+    """The default for `on_notice`: an input that cannot be read is an error, and a stray file is passed over."""
     if notice.failed:
         raise VoorvalError(str(notice))
 
 
 class File(NamedTuple):
+    """A source's content, with its format."""
+
     source: Source
     format: Format
     data: bytes
@@ -76,17 +81,26 @@ def _under(name: str, items: Iterable[Item]) -> Iterator[Item]:
 
 
 def _excerpt(name: str, data: bytes, part: Part, reading: Reading) -> Excerpt:
-    start = min(part.offset, MARGIN)
-    cuts = [character_start(data, 0), character_start(data, start)] if start else [0, 0]
-    cuts += [len(data)] * 2 if part.last else [character_start(data, start + PART_SIZE + n) for n in (0, MARGIN - 64)]
-    before, own, after = (
-        decode(part.byte_order_mark * bool(part.offset or a) + data[a:b], reading.encoding).text if a < b else ""
-        for a, b in pairwise(cuts)
-    )
-    return Excerpt(text_document(name, before + own + after, part.inventory), len(before), len(before + own), part)
+    def text_between(first: int, stop: int) -> str:
+        if first >= stop:
+            return ""
+        is_files_start = not (part.offset or first)
+        mark = b"" if is_files_start else part.byte_order_mark
+        return decode(mark + data[first:stop], reading.encoding).text
+
+    margin = min(part.offset, MARGIN)
+    first = character_start(data, 0) if margin else 0
+    start = character_start(data, margin) if margin else 0
+    end = len(data) if part.last else character_start(data, margin + PART_SIZE)
+    stop = len(data) if part.last else character_start(data, margin + PART_SIZE + MARGIN - 64)
+    before = text_between(first, start)
+    own = text_between(start, end)
+    document = text_document(name, before + own + text_between(end, stop), part.inventory)
+    return Excerpt(document, len(before), len(before) + len(own), part)
 
 
 def read(items: Iterable[Item], reading: Reading) -> Iterator[Document | Excerpt | Notice]:
+    """The documents in these sources. A long text comes as excerpts, and what fails as a notice."""
     for loaded in load(items, reading):
         if isinstance(loaded, File):
             try:
@@ -109,15 +123,17 @@ def read_traced(
 
 
 def read_documents(
-    paths: Paths, reading: Reading | None = None, on_notice: NoticeHandler = raise_failure
+    inputs: Texts, reading: Reading | None = None, on_notice: NoticeHandler = raise_failure, **options: Any
 ) -> Iterator[Document]:
-    """Every document in the inputs, each one whole."""
-    reading = reading or Reading()
-    for item in read(Inputs(paths, reading, split=False), reading):
-        if isinstance(item, Document):
-            yield item
-        elif isinstance(item, Notice):
-            on_notice(item)
+    """Every document in the inputs, each one whole. The options are those of `voorval text`."""
+    with Options({"reading": reading, **options}) as given:
+        reading = Reading.of(given)
+    with as_files(inputs, reading) as paths:
+        for item in read(Inputs(paths, reading, split=False), reading):
+            if isinstance(item, Document):
+                yield item
+            elif isinstance(item, Notice):
+                on_notice(item)
 
 
 def read_texts(paths: Paths, reading: Reading, on_notice: NoticeHandler) -> Iterator[tuple[str, str]]:

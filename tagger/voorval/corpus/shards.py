@@ -1,28 +1,29 @@
 """One function tags one shard. Pools and clusters only decide where it runs."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from voorval.corpus.reading import Excerpt, read, read_traced
-from voorval.corpus.sources import PART_SIZE, Item, Notice, Part, Source
+from voorval.corpus.sources import Item, Notice, Part, Source
 from voorval.document import Document
 from voorval.document.pages import page_spans
 from voorval.formats.options import Reading
-from voorval.tagger import Tagger
-from voorval.tagger.base import mention_table
+from voorval.tagger import LexiconTagger, Tagger
 from voorval.tagger.batch import Batch, in_batches
+from voorval.tagger.recipe import TaggerSource
+from voorval.tagger.table import mention_table
 from voorval.workers.pool import Pool
 
 SHARD_SIZE = 4 << 20
 # What opening a file costs, in bytes of text that could be tagged in that time.
 _FILE_COST = 4096
 _XML_DISCOUNT = 6
-_SEAM = pl.Struct({"stamp": pl.Int64, "next": pl.Int64, "offset": pl.Int64, "page": pl.String, "line": pl.Int64})
+SEAM = pl.Struct({"stamp": pl.Int64, "next": pl.Int64, "offset": pl.Int64, "page": pl.String, "line": pl.Int64})
 
 Position = tuple[int, str | None, int]
 """An offset, its page and its line number."""
@@ -30,6 +31,8 @@ Position = tuple[int, str | None, int]
 
 @dataclass(frozen=True)
 class Job:
+    """All that a worker needs to tag a shard."""
+
     tagger: Tagger
     reading: Reading = field(default_factory=Reading)
     context: int = 0
@@ -38,7 +41,15 @@ class Job:
     for_run: bool = False
     """Whether to keep the texts too, and to end each context at a whole word."""
 
+    @classmethod
+    def of(cls, tagger: "Job | TaggerSource") -> "Job":
+        """A job for a lexicon or a tagger. A job stands for itself."""
+        if isinstance(tagger, Job):
+            return tagger
+        return cls(tagger if isinstance(tagger, Tagger) else LexiconTagger(tagger))
+
     def table(self, batch: Batch) -> pl.DataFrame:
+        """The mention table of a batch."""
         boxes = self.reading.boxes
         return mention_table(self.tagger, batch, context=self.context, boxes=boxes, whole_words=self.for_run)
 
@@ -53,6 +64,8 @@ class Seam(NamedTuple):
 
 
 class Tagged(NamedTuple):
+    """What tagging one batch gave."""
+
     mentions: pl.DataFrame
     documents: pl.DataFrame
     """See `listing`."""
@@ -61,7 +74,10 @@ class Tagged(NamedTuple):
 
 
 def shards(items: Iterable[Item], growing: bool = False) -> Iterator[list[Item]]:
-    """With `growing`, later shards are up to four times as large, so that a large run has few files."""
+    """The items in lists of about equal work.
+
+    With `growing`, later shards are up to four times as large, so that a large run has few files.
+    """
     shard: list[Item] = []
     size = 0
     limit = SHARD_SIZE
@@ -74,20 +90,24 @@ def shards(items: Iterable[Item], growing: bool = False) -> Iterator[list[Item]]
             yield shard
             shard = []
             size = 0
-            limit = min(limit + growing * SHARD_SIZE // 8, 4 * SHARD_SIZE)
+            if growing:
+                limit = min(limit + SHARD_SIZE // 8, 4 * SHARD_SIZE)
     if shard:
         yield shard
 
 
 def located(shard: list[Item], pool: Pool) -> list[Item]:
+    """The shard, with absolute paths if its worker is on another machine."""
     return [item.absolute() if isinstance(item, Source) else item for item in shard] if pool.remote else shard
 
 
-def describe(shard: list[Item]) -> str:
+def shard_name(shard: list[Item]) -> str:
+    """What a message calls a shard."""
     return " to ".join(dict.fromkeys((shard[0].place, shard[-1].place)))
 
 
 def tag_shard(job: Job, shard: list[Item]) -> list[Tagged | Notice]:
+    """Read and tag a shard's sources."""
     # Freeing one large block tells glibc to keep the batches' buffers, not to fault them in anew each time.
     np.empty(30 << 20, np.uint8)
     trace: deque[tuple[int, str]] = deque()
@@ -137,10 +157,11 @@ def _tag_excerpt(job: Job, batch: Batch, excerpt: Excerpt) -> Tagged:
     table = job.table(batch).filter(pl.col("start").is_between(excerpt.start, excerpt.end, "left"))
     pages, lines = batch.pages_and_lines(batch.starts[0] + np.array([excerpt.start, excerpt.end]))
     seam = Seam(excerpt.part, int(lines[0]), (excerpt.end - excerpt.start, pages[1], int(lines[1])))
-    return Tagged(_moved(table, -excerpt.start), listing(batch, excerpt.part.offset == 0), None, seam)
+    return Tagged(moved(table, -excerpt.start), listing(batch, excerpt.part.offset == 0), None, seam)
 
 
-def _moved(table: pl.DataFrame, by: int) -> pl.DataFrame:
+def moved(table: pl.DataFrame, by: int) -> pl.DataFrame:
+    """The table with its offsets so many characters further on."""
     return table.with_columns(table[name] + by for name in ("start", "end", "trigger") if name in table.columns)
 
 
@@ -154,43 +175,5 @@ def _with_texts(tagged: Tagged, batch: Batch, bounds: list[tuple[int, int]]) -> 
     schema = {"document": pl.String, "page": pl.String, "start": pl.Int64, "text": pl.String}
     starts, ends = np.array(bounds).T + batch.starts
     words = pl.Series(batch.folded.word_counts(starts, ends))
-    documents = tagged.documents.with_columns(words=words, seam=pl.lit(None, _SEAM))
+    documents = tagged.documents.with_columns(words=words, seam=pl.lit(None, SEAM))
     return tagged._replace(documents=documents, texts=pl.DataFrame(rows, schema, orient="row"))
-
-
-class Stitcher:
-    """Gives the mentions of a long text's parts their place in the whole."""
-
-    def __init__(self) -> None:
-        self._starts: dict[tuple[str, int, int], Position] = {}
-        """By the text's name and stamp, and the part's byte offset."""
-
-    def resume(self, name: str, seam: Mapping[str, Any]) -> None:
-        """Take up a text after a part that an earlier job did, from the seam that it stored."""
-        self._starts[name, seam["stamp"], seam["next"]] = (seam["offset"], seam["page"], seam["line"])
-
-    def place(self, tagged: Tagged) -> Tagged:
-        if (seam := tagged.seam) is None:
-            return tagged
-        name = tagged.documents["document"][0]
-        part = seam.part
-        start = self._starts.pop((name, part.stamp, part.offset), None) if part.offset else (0, None, 1)
-        if start is None:
-            # A part before this one failed and was reported, so these offsets are unknown.
-            return Tagged(*(None if table is None else table.clear() for table in tagged[:3]))  # type: ignore[arg-type]
-        offset = start[0]
-        page = start[1]
-        lines_before = start[2] - seam.first_line
-        own_page = pl.col("page").fill_null(pl.lit(page, pl.String))
-        line = (pl.col("line").cast(pl.Int64) + pl.col("page").is_null() * lines_before).cast(pl.String)
-        length, last_page, last_line = seam.end
-        end = (offset + length, last_page or page, last_line + (0 if last_page else lines_before))
-        self._starts[name, part.stamp, part.offset + PART_SIZE] = end
-        state = dict(zip(_SEAM.to_schema(), (part.stamp, part.offset + PART_SIZE, *end), strict=True))
-        return Tagged(
-            _moved(tagged.mentions, offset).with_columns(own_page, line),
-            tagged.documents.with_columns(
-                own_page, *([] if tagged.texts is None else [pl.Series("seam", [state], _SEAM)])
-            ),
-            None if tagged.texts is None else _moved(tagged.texts, offset).with_columns(own_page),
-        )

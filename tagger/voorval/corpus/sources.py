@@ -16,7 +16,7 @@ import numpy as np
 
 from voorval.errors import ContentError, at_place
 from voorval.files.sheets import MissingColumnsError
-from voorval.formats.table import StrayFileError
+from voorval.formats.recognising import StrayFileError
 
 PART_SIZE = 1 << 20
 MARGIN = 1 << 13
@@ -48,6 +48,8 @@ class Part(NamedTuple):
 
 
 class Source(NamedTuple):
+    """One document to read, or a part of a long one: a file, an archive's member or a table's row."""
+
     name: str
     """The document's id."""
     place: str
@@ -82,6 +84,7 @@ class Source(NamedTuple):
         return self._replace(place=os.path.abspath(self.place), member=member, table=table)
 
     def content(self) -> bytes:
+        """Its bytes, from wherever they are."""
         if isinstance(self.held, bytes):
             return self.held
         if self.member:
@@ -90,7 +93,8 @@ class Source(NamedTuple):
         with io.FileIO(self.place) as file:
             if self.part is None:
                 return file.readall()
-            file.seek(start := max(self.part.offset - MARGIN, 0))
+            start = max(self.part.offset - MARGIN, 0)
+            file.seek(start)
             return file.read(self.part.offset + PART_SIZE + MARGIN - start)
 
 
@@ -112,6 +116,7 @@ class Notice(NamedTuple):
 
     @classmethod
     def of(cls, source: Source, error: BaseException) -> "Notice":
+        """What to tell the user about an error in reading this source."""
         if isinstance(error, ContentError):
             stray = isinstance(error, StrayFileError | MissingColumnsError)
             return cls(source.place, str(error), source.given or not stray)
@@ -143,6 +148,7 @@ class Names:
             yield item
 
     def claim(self, name: str, prefix: str = "") -> str:
+        """The name if it is free; else one with the prefix, or with a number."""
         candidate = name
         while self._is_taken(key := hash(candidate)):
             if candidate == name and prefix:

@@ -1,41 +1,47 @@
 """Tags whole corpora, as a stream of frames."""
 
 from collections import Counter, deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 import polars as pl
 
-from voorval.corpus.inputs import Inputs, Paths
+from voorval.corpus.frames import Texts, as_files
+from voorval.corpus.inputs import Inputs
 from voorval.corpus.metadata import Describer, Metadata
 from voorval.corpus.reading import NoticeHandler, raise_failure
-from voorval.corpus.shards import Job, Stitcher, Tagged, describe, listing, located, shards, tag_shard, with_trace
+from voorval.corpus.shards import Job, Tagged, listing, located, shard_name, shards, tag_shard, with_trace
 from voorval.corpus.sources import Notice
+from voorval.corpus.stitching import Stitcher
 from voorval.files import StrPath
 from voorval.formats.options import Reading
-from voorval.tagger import LexiconTagger, Tagger
 from voorval.tagger.batch import Batch
+from voorval.tagger.recipe import TaggerSource
 from voorval.workers.pool import Pool
 from voorval.workers.progress import Progress
 
 
 @dataclass
 class Summary:
+    """What a tagging job has done so far."""
+
     documents: int = 0
     labels: Counter[str] = field(default_factory=Counter)
     undescribed: int | None = None
     """Documents for which the metadata has no row."""
 
     def count(self, mentions: pl.DataFrame, documents: pl.DataFrame) -> None:
+        """Take in one piece of the result."""
         self.documents += int(documents["first"].sum())
         self.labels.update(dict(mentions["label"].value_counts().iter_rows()))
 
 
 def tag_stream(
-    paths: Paths,
-    job: Job,
+    paths: Texts,
+    tagger: "Job | TaggerSource" = None,
     *,
+    context: int = 0,
     metadata: Metadata | None = None,
     pool: Pool | None = None,
     on_notice: NoticeHandler = raise_failure,
@@ -44,11 +50,23 @@ def tag_stream(
     ignore: Iterable[StrPath] = (),
 ) -> Generator[pl.DataFrame, None, None]:
     """The mention table in pieces, in input order. There is always at least one piece."""
-    inputs = Inputs(paths, job.reading, ignore=ignore)
+    job = Job.of(tagger)
+    job = replace(job, context=context or job.context, traced=metadata is not None)
+    with as_files(paths, job.reading) as files:
+        inputs = Inputs(files, job.reading, ignore=ignore)
+        yield from _frames(inputs, job, metadata, pool or Pool(), on_notice, summary or Summary(), progress)
+
+
+def _frames(
+    inputs: Inputs,
+    job: Job,
+    metadata: Metadata | None,
+    pool: Pool,
+    on_notice: NoticeHandler,
+    summary: Summary,
+    progress: bool,
+) -> Iterator[pl.DataFrame]:
     stitcher = Stitcher()
-    pool = pool or Pool()
-    summary = summary or Summary()
-    job = replace(job, traced=metadata is not None)
     describer = Describer(metadata, inputs.paths) if metadata else None
 
     def finished(tagged: list[Tagged]) -> pl.DataFrame:
@@ -63,7 +81,9 @@ def tag_stream(
 
     empty = True
     with Progress("Tagging", inputs.size, shown=progress) as bar:
-        for results in pool.map(partial(tag_shard, job), (located(shard, pool) for shard in shards(inputs)), describe):
+        for results in pool.map(
+            partial(tag_shard, job), (located(shard, pool) for shard in shards(inputs)), shard_name
+        ):
             for notice in (result for result in results if isinstance(result, Notice)):
                 on_notice(notice)
             bar.reach(inputs.position)
@@ -76,8 +96,8 @@ def tag_stream(
 
 
 def tag(
-    paths: Paths,
-    tagger: Tagger | None = None,
+    paths: Texts,
+    tagger: TaggerSource = None,
     *,
     reading: Reading | None = None,
     context: int = 0,
@@ -85,6 +105,9 @@ def tag(
     workers: int | None = None,
     on_notice: NoticeHandler = raise_failure,
 ) -> pl.DataFrame:
-    """The mention table of files, folders and archives. A broken file raises, unless `on_notice` takes it."""
-    job = Job(tagger or LexiconTagger(), reading or Reading(), context)
+    """The mention table of files, folders and archives. A broken file raises, unless `on_notice` takes it.
+
+    `voorval.tag` has all of the command's options, runs and models among them.
+    """
+    job = Job(Job.of(tagger).tagger, reading or Reading(), context)
     return pl.concat(tag_stream(paths, job, metadata=metadata, pool=Pool(workers), on_notice=on_notice))

@@ -29,6 +29,7 @@ from voorval.files.sheets import row_place
 from voorval.files.text import HEAD_SIZE, UTF16_MARKS, character_start, decode, peekable
 from voorval.formats import rows, table
 from voorval.formats.options import Reading
+from voorval.formats.recognising import recognise, suffix
 from voorval.formats.text import is_inventory
 
 MAX_NESTING = 6
@@ -43,7 +44,7 @@ _CLUTTER_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "license", "license.tx
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder that the user did not name is passed over unread."""
-    return name.startswith((".", "~$")) or name.lower() in _CLUTTER_NAMES or table.suffix(name) in _CLUTTER
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER_NAMES or suffix(name) in _CLUTTER
 
 
 def is_sidecar(name: str) -> bool:
@@ -53,7 +54,7 @@ def is_sidecar(name: str) -> bool:
 
 def is_leaf(name: str) -> bool:
     """Whether the name promises one document. Looking inside such files is left to the workers."""
-    return table.suffix(name) in _LEAVES
+    return suffix(name) in _LEAVES
 
 
 def printable(name: str) -> str:
@@ -70,6 +71,8 @@ class _BombError(Exception):
 
 
 class Unpacker:
+    """Opens files into sources. It refuses one that unpacks to far more than its size."""
+
     def __init__(self, reading: Reading, split: bool, keep_sidecars: bool = False) -> None:
         self.sidecars: dict[str, bytes] = {}
         """By place: the files in archives that describe their neighbours."""
@@ -81,6 +84,7 @@ class Unpacker:
         self._allowance = 0
 
     def file(self, source: Source) -> Iterator[Item]:
+        """The sources in a file on disk."""
         if not source.given and source.size <= LONG_TEXT and is_leaf(source.name):
             yield source
             return
@@ -119,9 +123,9 @@ class Unpacker:
             if depth > MAX_NESTING:
                 raise ContentError(f"archives are nested over {MAX_NESTING} deep. Unpack the outer ones.")
             stream = peekable(raw)
-            found = table.recognise(stream.peek(HEAD_SIZE), name, self._reading)
+            found = recognise(stream.peek(HEAD_SIZE), name, self._reading)
             if found.name in DECOMPRESSORS:
-                inner = name.rpartition(".")[0] if table.suffix(name) in ("gz", "tgz", "bz2", "xz") else name
+                inner = name.rpartition(".")[0] if suffix(name) in ("gz", "tgz", "bz2", "xz") else name
                 with DECOMPRESSORS[found.name](stream) as plain:  # type: ignore[operator]
                     yield from self._open(source, plain, depth + 1, False, inner)
             elif found is table.TAR:
@@ -181,12 +185,12 @@ class Unpacker:
             offset += PART_SIZE
 
     def _rows(self, source: Source, table_rows: Iterable[rows.TableRow]) -> Iterator[Source]:
-        for sheet, number, row_id, text in table_rows:
+        for sheet, number, row_id, text, _ in table_rows:
             # JSON can spell half a surrogate pair, which no output could hold.
             content = text.encode(errors="replace")
             self._spend(len(content))
             name = row_id.encode(errors="replace").decode()
-            name = name or (f"{source.name}#{sheet}#{number}" if sheet else f"{source.name}#{number}")
+            name = name or rows.row_name(source.name, sheet, number)
             place = f"{source.place}, {row_place(sheet, number)}"
             yield Source(name, place, len(content), zlib.crc32(content), held=content.decode(), table=source.place)
 
@@ -194,11 +198,12 @@ class Unpacker:
         """Annotated JSON names its own documents, so these are read here, where a name is checked for repeats."""
         for whole in self._document(source, stream, on_disk=False, split=False):
             documents = found.read(whole.content(), source.name, self._reading)
-            yield from self._rows(source, (("", n, d.id, d.text) for n, d in enumerate(documents, 1)))
+            yield from self._rows(source, (("", n, d.id, d.text, ()) for n, d in enumerate(documents, 1)))
 
     def _member(self, archive: Source, name: str, size: int, stamp: int) -> Item:
         """Names are relative to the archive that the user gave; one found on the way is part of them."""
-        name, place = printable(name).removeprefix("./"), _place(archive, name)
+        place = _place(archive, name)
+        name = printable(name).removeprefix("./")
         if any(is_clutter(part) for part in name.split("/") if part != ".."):
             return Notice(place, "not a document", False)
         return Source(name if archive.given else f"{archive.name}/{name}", place, size, stamp)
@@ -217,7 +222,8 @@ class Unpacker:
             for number, info in sorted(enumerate(archive.filelist), key=lambda m: m[1].filename.split("/")):
                 if info.is_dir():
                     continue
-                self.position += info.compress_size * on_disk
+                if on_disk:
+                    self.position += info.compress_size
                 member = self._member(source, info.filename, info.file_size, info.CRC)
                 if isinstance(member, Notice):
                     yield member
@@ -265,7 +271,8 @@ class Unpacker:
             yield source.place
             return
         with tempfile.TemporaryDirectory() as folder:
-            with open(path := os.path.join(folder, "spooled"), "wb") as file:
+            path = os.path.join(folder, "spooled")
+            with open(path, "wb") as file:
                 while data := stream.read(HEAD_SIZE):
                     self._spend(len(data))
                     file.write(data)

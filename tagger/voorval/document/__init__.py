@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from voorval.errors import ContentError
+from voorval.errors import ContentError, counted
 
 
 class Page(NamedTuple):
+    """Where a page starts in its document's text, and its id."""
+
     start: int
     id: str
 
@@ -25,6 +27,8 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """A text, with where its pages and lines lie."""
+
     id: str
     text: str
     pages: tuple[Page, ...] = ()
@@ -34,9 +38,14 @@ class Document:
     hidden: tuple[tuple[int, int], ...] = ()
     """Spans that are in the text but not part of the transcription, such as page markers."""
 
+    def __repr__(self) -> str:
+        return f"<Document {self.id!r}: {counted(len(self.text), 'character')}>"
+
 
 @dataclass(frozen=True, slots=True)
 class Mention:
+    """A labelled span of a document: an event, an entity, or an event's argument."""
+
     start: int
     end: int
     text: str
@@ -48,6 +57,9 @@ class Mention:
     """None for a person's annotation."""
     score: float | None = None
     arguments: tuple["Mention", ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<{self.label} {self.text!r} at {self.start}-{self.end}>"
 
 
 Span = tuple[int, int]
@@ -67,7 +79,11 @@ class Annotated:
     finished: bool = True
     """False where the source says that the annotator is not done."""
 
+    def __repr__(self) -> str:
+        return f"<Annotated {self.document.id!r}: {counted(len(self.mentions), 'mention')}>"
+
     def layer(self, name: str) -> list[Mention]:
+        """The mentions of `event` or `entity`."""
         return [mention for mention in self.mentions if mention.layer == name]
 
 
@@ -92,4 +108,5 @@ def mention_at(
 
 
 def in_order(mentions: Iterable[Mention]) -> tuple[Mention, ...]:
+    """The mentions by their place, and then by layer and label."""
     return tuple(sorted(mentions, key=lambda mention: (mention.start, mention.end, mention.layer, mention.label)))

@@ -42,13 +42,16 @@ def grouped(documents: Iterable[Document], by: str = "inventory", scans: Sequenc
 
     def group_of(page: Document) -> str | None:
         scan = _SCAN.fullmatch(page.id)
+        if not scan:
+            return None if ranges else page.id
+        inventory, number = scan.groups()
         if not ranges:
-            return scan[1] or page.id if scan and by == "inventory" else page.id
-        for wanted in ranges if scan else ():
-            in_inventory = scan and (not wanted[1] or f"_{scan[1]}".endswith(f"_{wanted[1]}"))
-            if scan and in_inventory and int(wanted[2]) <= int(scan[2]) <= int(wanted[3]):
+            return inventory if inventory and by == "inventory" else page.id
+        for wanted in ranges:
+            in_inventory = not wanted[1] or f"_{inventory}".endswith(f"_{wanted[1]}")
+            if in_inventory and int(wanted[2]) <= int(number) <= int(wanted[3]):
                 used.add(wanted[0])
-                return f"{scan[1]}_{wanted[2]}-{wanted[3]}"
+                return f"{inventory}_{wanted[2]}-{wanted[3]}"
         return None
 
     pages = (page for document in documents for page in pages_of(document))

@@ -17,7 +17,8 @@ _LONG_SENTENCE = 80
 _LONGEST_SENTENCE = 200
 
 
-def with_arguments(mentions: Iterable[Mention]) -> list[Mention]:
+def all_spans(mentions: Iterable[Mention]) -> list[Mention]:
+    """The mentions, each followed by its arguments."""
     return [span for mention in mentions for span in (mention, *mention.arguments)]
 
 
@@ -26,7 +27,7 @@ def segmented(annotated: Annotated) -> Annotated:
     if annotated.tokens and annotated.sentences:
         return annotated
     text = annotated.document.text
-    spans = [(mention.start, mention.end) for mention in with_arguments(annotated.mentions)]
+    spans = [(mention.start, mention.end) for mention in all_spans(annotated.mentions)]
     tokens = annotated.tokens or _tokens(text, [edge for span in (*spans, *annotated.sentences) for edge in span])
     sentences = annotated.sentences or tuple(_sentences(annotated.document, tokens, spans))
     return replace(annotated, tokens=tokens, sentences=sentences)
@@ -72,13 +73,11 @@ def _sentences(document: Document, tokens: Sequence[Span], unbroken: list[Span])
         length = index - first
         if index not in page_starts and (length < _SHORTEST_SENTENCE or end == start) and length < _LONGEST_SENTENCE:
             continue
-        if (
-            (text[end - 1] in ".!?" and text[start].isupper())
-            or index in page_starts
-            or (start - end > 1 and text.count("\n", end, start) > 1)
-            or (length >= _LONG_SENTENCE and text[end - 1].isalnum() and "\n" in text[end:start])
-            or length >= _LONGEST_SENTENCE
-        ) and not covered[start]:
+        after_full_stop = text[end - 1] in ".!?" and text[start].isupper()
+        after_blank_line = start - end > 1 and text.count("\n", end, start) > 1
+        after_long_line = length >= _LONG_SENTENCE and text[end - 1].isalnum() and "\n" in text[end:start]
+        must_end = index in page_starts or length >= _LONGEST_SENTENCE
+        if (after_full_stop or after_blank_line or after_long_line or must_end) and not covered[start]:
             yield tokens[first][0], end
             first = index
     if tokens:
@@ -119,6 +118,7 @@ def without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
 
 
 def shifted(mention: Mention, by: int) -> Mention:
+    """The mention and its arguments, so many characters further on."""
     arguments = tuple(shifted(argument, by) for argument in mention.arguments)
     return replace(mention, start=mention.start + by, end=mention.end + by, arguments=arguments)
 

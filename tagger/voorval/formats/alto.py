@@ -20,6 +20,7 @@ class _String:
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Document]:
+    """The file as one document, with its lines in reading order."""
     root = parse_xml(data)
     tags = {
         tag.get("ID"): tag.get("LABEL", "")
@@ -47,7 +48,7 @@ def read(data: bytes, name: str, reading: Reading) -> list[Document]:
         for before, after in pairwise(filter(None, strings)):
             _restore_break(before[-1], after[0])
         for line, words in zip(wanted, strings, strict=True):
-            text = "".join(" " * word.space_before + word.text for word in words).lstrip()
+            text = "".join(f" {word.text}" if word.space_before else word.text for word in words).lstrip()
             if reading.boxes:
                 lines.add(text, line.get("ID"), _box(line), [(word.text, _box(word.element)) for word in words])
             else:
@@ -82,9 +83,8 @@ def _restore_break(first: _String, second: _String) -> None:
     if first.element.get("SUBS_TYPE") != "HypPart1":
         return
     whole = _edges(first.element.get("SUBS_CONTENT", ""))[1]
-    (opening, _) = _edges(first.text)
-    tail = second.text
-    ending = _edges(tail)[1]
+    opening = _edges(first.text)[0]
+    ending = _edges(second.text)[1]
     if ending and whole.endswith(ending) and whole != ending:
         first.text = opening + whole.removesuffix(ending)
     first.text = broken(first.text)

@@ -33,7 +33,10 @@ def _label(name: str) -> str:
 
 
 def read(document: Document, annotations: str, configuration: str, unnamed: str) -> Annotated:
-    """In a project without events, all spans belong to the `unnamed` layer."""
+    """The document with the spans of its .ann file.
+
+    In a project without events, all spans belong to the `unnamed` layer.
+    """
     text = document.text
     spans: dict[str, Mention] = {}
     events: dict[str, list[list[str]]] = {}
@@ -72,6 +75,7 @@ def read(document: Document, annotations: str, configuration: str, unnamed: str)
 
 
 def write(annotated: Annotated) -> str:
+    """The content of the .ann file."""
     lines = []
     numbers = count(1)
 
@@ -79,7 +83,8 @@ def write(annotated: Annotated) -> str:
         # A span may not hold a line end, so it is written in fragments.
         parts = list(re.finditer(r"\S(?:[^\r\n\v\f\x1c-\x1e\x85\u2028\u2029]*\S)?", mention.text))
         edges = ";".join(f"{mention.start + part.start()} {mention.start + part.end()}" for part in parts)
-        lines.append(f"{(key := f'T{next(numbers)}')}\t{name} {edges}\t{' '.join(part[0] for part in parts)}")
+        key = f"T{next(numbers)}"
+        lines.append(f"{key}\t{name} {edges}\t{' '.join(part[0] for part in parts)}")
         return key
 
     for mention in annotated.mentions:
@@ -97,6 +102,7 @@ def write(annotated: Annotated) -> str:
 
 
 def configuration(events: Iterable[str], entities: Iterable[str], roles: Iterable[str]) -> str:
+    """The content of annotation.conf."""
     slots = ", ".join(f"{role}*:<ENTITY>" for role in dict.fromkeys(map(_role_name, roles)))
     sections = {
         "entities": list(dict.fromkeys([_ARGUMENT, *map(_name, entities)])),

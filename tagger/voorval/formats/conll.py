@@ -15,6 +15,7 @@ Sentence = Sequence[tuple[str, str]]
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Annotated]:
+    """The file's documents, each with a text that is made of its tokens."""
     lines = re.split(r"\r\n?|\n", decode(data, reading.encoding).text)
     tabs = any("\t" in line for line in lines)
     documents: list[list[list[tuple[str, str]]]] = [[[]]]
@@ -56,6 +57,7 @@ def from_words(name: str, sentences: Iterable[Sequence[str]]) -> Annotated:
 
 
 def from_tags(name: str, sentences: Sequence[Sentence], layer: str) -> Annotated:
+    """A document from sentences of words with their tags."""
     sentences = [[(word, tag) for word, tag in sentence if word.strip()] for sentence in sentences]
     plain = from_words(name, ([word for word, _ in sentence] for sentence in sentences))
     spans: list[tuple[int, int, str]] = []
@@ -76,7 +78,7 @@ def from_tags(name: str, sentences: Sequence[Sentence], layer: str) -> Annotated
 
 
 def write(annotated: Annotated, mentions: Iterable[Mention]) -> str:
-    """The mentions do not overlap."""
+    """A line for each token, and an empty one between sentences. The mentions do not overlap."""
     text = annotated.document.text
     tokens = annotated.tokens
     tags = ["O"] * len(tokens)

@@ -18,6 +18,7 @@ _BBOX = re.compile(r"\bbbox\s+(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})\s+(\d{1,9})")
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Document]:
+    """The file as one document."""
     text = decode(data, reading.encoding).text
     if "</body>" not in (ending := text[-2000:].lower()) and "</html>" not in ending and "<body" in text:
         raise ContentError("the hOCR stops before its closing tags. Copy or export the file again.")

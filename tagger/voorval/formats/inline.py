@@ -13,7 +13,8 @@ from voorval.document import Mention
 from voorval.document.segments import token_range
 from voorval.formats.markup import Element, local_name, parse_xml
 from voorval.formats.options import Reading
-from voorval.formats.pagexml import TEXT_HOLDERS, PageReader, simplified
+from voorval.formats.pagexml import PageReader
+from voorval.formats.pagexml_engines import LxmlTree
 from voorval.formats.tei import Origin, TeiReader
 
 _Place = tuple[Element, Literal["text", "tail", "around"]]
@@ -37,25 +38,28 @@ def _serialised(root: Element) -> bytes:
 
 def into_pagexml(data: bytes, reading: Reading, mentions: Sequence[Mention]) -> bytes:
     """As Transkribus writes tags: in the `custom` attribute of each line that the mention touches."""
-    reader = PageReader(simplified(data), replace(reading, boxes=True))
+    tree = LxmlTree(data)
+    reader = PageReader(tree, replace(reading, boxes=True))
     reader.read("")
-    origins = reader.origins()
-    spans = [(start, start + length) for start, length, _, _ in origins]
-    root = parse_xml(data)
-    holders = list(root.iter(*(f"{{*}}{name}" for name in TEXT_HOLDERS)))
+    spans = [(origin.start, origin.start + origin.length) for origin in reader.origins]
     for mention in mentions:
-        for index in (lines := token_range(spans, mention.start, mention.end)):
-            start, length, number, offset = origins[index]
-            first = max(mention.start - start, 0)
-            last = min(mention.end - start, length)
-            fields = {"offset": offset + first, "length": last - first, "type": mention.label}
-            fields |= {"relation": mention.relation or "", "continued": "true" * (len(lines) > 1)}
-            tag = " ".join(f"{key}:{_custom_value(value)};" for key, value in fields.items() if value != "")
-            tag = f"{mention.layer} {{{tag}}}"
-            custom = holders[number].get("custom", "")
+        lines = token_range(spans, mention.start, mention.end)
+        for origin in (reader.origins[index] for index in lines):
+            first = max(mention.start - origin.start, 0)
+            last = min(mention.end - origin.start, origin.length)
+            tag = _custom_tag(mention, origin.offset + first, last - first, continued=len(lines) > 1)
+            custom = origin.node.get("custom", "")
             if tag not in custom:
-                holders[number].set("custom", f"{custom} {tag}" if custom else tag)
-    return _serialised(root)
+                origin.node.set("custom", f"{custom} {tag}" if custom else tag)
+    return _serialised(tree.root)
+
+
+def _custom_tag(mention: Mention, offset: int, length: int, continued: bool) -> str:
+    fields = {"offset": offset, "length": length, "type": mention.label, "relation": mention.relation or ""}
+    if continued:
+        fields["continued"] = "true"
+    content = " ".join(f"{key}:{_custom_value(value)};" for key, value in fields.items() if value != "")
+    return f"{mention.layer} {{{content}}}"
 
 
 def _custom_value(value: object) -> str:
@@ -147,4 +151,4 @@ def _wrap(element: Element, in_tail: bool, marks: list[tuple[int, int, dict[str,
             inner = etree.SubElement(inner, tag, attributes)
         inner.text = text[start:end]
         attribute = "tail"
-        position = position + 1
+        position += 1

@@ -29,6 +29,7 @@ def _expecting(place: str, shape: str) -> Iterator[None]:
 
 
 def read_lines(data: bytes, name: str, reading: Reading) -> list[Annotated]:
+    """Each line is a document, except that lines of words and tags are the sentences of one."""
     documents = []
     sentences = []
     for number, item in json_objects(iter(decode(data, reading.encoding).text.split("\n"))):
@@ -41,7 +42,9 @@ def read_lines(data: bytes, name: str, reading: Reading) -> list[Annotated]:
                 documents.append(_dygie(own_name, item))
             else:
                 documents.append(_doccano(own_name, item, reading.layers.unnamed, _member(name, item)))
-    return documents + [from_tags(name, sentences, reading.layers.unnamed)] * bool(sentences)
+    if sentences:
+        documents.append(from_tags(name, sentences, reading.layers.unnamed))
+    return documents
 
 
 def _dygie(name: str, item: dict[str, Any]) -> Annotated:
@@ -88,6 +91,7 @@ def _tasks(data: bytes, name: str, reading: Reading) -> Iterator[tuple[Document,
 
 
 def read_label_studio_texts(data: bytes, name: str, reading: Reading) -> list[Document]:
+    """The tasks' texts, without their annotations."""
     with _expecting("the tasks", "Label Studio's JSON export"):
         return [document for document, _ in _tasks(data, name, reading)]
 
@@ -125,11 +129,13 @@ def _label_studio_mentions(text: str, results: list[dict[str, Any]], unnamed: st
 
 
 def doccano_line(document: Document, mentions: Iterable[Mention]) -> str:
+    """One document, as doccano imports it."""
     labels = [[mention.start, mention.end, mention.label] for mention in mentions]
     return json.dumps({"label": labels, "text": document.text, "id": document.id}, ensure_ascii=False)
 
 
 def label_studio_task(annotated: Annotated) -> str:
+    """One document, with its mentions as a prediction."""
     results = [
         {
             "id": f"m{number}",
@@ -148,6 +154,7 @@ def label_studio_task(annotated: Annotated) -> str:
 
 
 def label_studio_configuration(events: Iterable[str], entities: Iterable[str]) -> bytes:
+    """The labelling interface for these labels."""
     view = etree.Element("View")
     for control, labels in zip(_CONTROLS.values(), (list(events), list(entities)), strict=True):
         if labels:

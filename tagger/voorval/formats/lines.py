@@ -6,7 +6,7 @@ from voorval.document import Box, Document, Page
 from voorval.spelling import BREAK_MARKS
 
 Rectangle = tuple[int, int, int, int]
-Word = tuple[str, Rectangle | None]
+BoxedWord = tuple[str, Rectangle | None]
 
 
 def scan_id(path: str) -> str:
@@ -22,6 +22,8 @@ def broken(first_half: str) -> str:
 
 
 class Lines:
+    """Collects a document's lines, with their pages, ids and boxes."""
+
     def __init__(self) -> None:
         self.length = 0
         self._texts: list[str] = []
@@ -31,12 +33,14 @@ class Lines:
         self._lines_before_page = 0
 
     def page(self, page_id: str) -> None:
+        """Start a page."""
         self._pages.append(Page(self.length, page_id))
         self._lines_before_page = len(self._texts)
 
     def add(
-        self, text: str, line_id: str | None = None, box: Rectangle | None = None, words: Iterable[Word] = ()
+        self, text: str, line_id: str | None = None, box: Rectangle | None = None, words: Iterable[BoxedWord] = ()
     ) -> None:
+        """Add a line, unless it is blank. One without an id gets its number on the page."""
         if not text or text.isspace():
             return
         if "\n" in text or "\r" in text:
@@ -48,6 +52,7 @@ class Lines:
         self.length += len(text) + 1
 
     def extend(self, texts: list[str], ids: list[str]) -> None:
+        """As `add` for each, but faster."""
         joined = " ".join(texts)
         if "\n" in joined or "\r" in joined or not all(ids) or not all(map(str.strip, texts)):
             for text, line_id in zip(texts, ids, strict=True):
@@ -57,7 +62,7 @@ class Lines:
             self._ids += ids
             self.length += len(joined) + 1
 
-    def _add_boxes(self, text: str, line_box: Rectangle | None, words: Iterable[Word]) -> None:
+    def _add_boxes(self, text: str, line_box: Rectangle | None, words: Iterable[BoxedWord]) -> None:
         """The words' boxes where they spell out the line; else the line's."""
         boxes: list[Box] = []
         position = 0
@@ -72,10 +77,12 @@ class Lines:
         self._boxes += boxes
 
     def document(self, name: str) -> Document:
+        """All that was added, under this id."""
         text = "\n".join(self._texts)
         pages = tuple(Page(min(start, len(text)), page_id) for start, page_id in self._pages)
         return Document(name, text, pages, tuple(self._ids), tuple(self._boxes))
 
 
 def enclosing(xs: Sequence[float], ys: Sequence[float]) -> Rectangle | None:
+    """The box around some points; None if there are none."""
     return (round(min(xs)), round(min(ys)), round(max(xs)), round(max(ys))) if xs and ys else None

@@ -17,6 +17,7 @@ NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def parse_xml(data: bytes, *, huge_texts: bool = False) -> Element:
+    """The root element. `huge_texts` lifts lxml's limit on the length of one text."""
     parser = etree.XMLParser(resolve_entities="internal", no_network=True, load_dtd=False, huge_tree=huge_texts)
     try:
         return etree.fromstring(data.lstrip(), parser)

@@ -1,211 +1,169 @@
-"""PageXML. Parsing is the whole cost of tagging it, so pugixml reads it, and lxml what pugixml would misread."""
+"""PageXML: its regions in reading order, and the preferred reading of each line."""
 
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
-
-from lxml import etree
-from pugixml import pugi
+from importlib.util import find_spec
+from typing import NamedTuple
 
 from voorval.document import Document
 from voorval.errors import ContentError
-from voorval.formats.lines import Lines, Rectangle, Word, enclosing, scan_id
-from voorval.formats.markup import parse_xml
+from voorval.formats.lines import BoxedWord, Lines, Rectangle, enclosing, scan_id
 from voorval.formats.options import Reading
+from voorval.formats.pagexml_engines import DeclinedError, LxmlTree, Node, PugiTree, Tree
 
-Node = Any
-# Plain text sits in its element, so anything else inside a text (CDATA, a comment) shows as a child.
-_OPTIONS = pugi.PARSE_DEFAULT | pugi.PARSE_EMBED_PCDATA | pugi.PARSE_COMMENTS | pugi.PARSE_PI
-# UTF-8 with no document type, so with no entities of its own.
-_ORDINARY_START = re.compile(
-    rb"""(?:\xef\xbb\xbf)?\s*(?:<\?xml(?![^>]*encoding\s*=\s*["'](?!(?i:utf-8)))[^>]*>\s*)?<\w[^\0]"""
-)
+HAS_FAST_ENGINE = find_spec("pugixml") is not None
 _UNKNOWN_ENTITY = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
 _STRUCTURE = re.compile(r"structure\s*\{[^}]*?type\s*:\s*([^;}]*)")
 _NUMBER = re.compile(r"-?\d{1,9}(?:\.\d+)?")
-TEXT_HOLDERS = ("TextLine", "TextRegion", "TableCell")
 _MAX_DEPTH = 100
-_BETWEEN = "\x1f"
 
 
-class _NeedsLxmlError(Exception):
-    pass
+class LineOrigin(NamedTuple):
+    """Where a line of the document came from."""
+
+    start: int
+    length: int
+    node: Node
+    offset: int
+    """In that element's text."""
+
+
+class _Region(NamedTuple):
+    ids: list[str]
+    """Its own, and then its ancestors'."""
+    node: Node
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Document]:
-    if _ORDINARY_START.match(data):
-        try:
-            document = PageReader(data, reading).read(name)
+    """The file as one document, by the fast engine if that is installed and can vouch for it."""
+    if HAS_FAST_ENGINE:
+        with suppress(DeclinedError, UnicodeDecodeError, ContentError):
+            document = PageReader(PugiTree(data), reading).read(name)
+            # pugixml leaves an unknown entity in the text.
             if "&" not in document.text or not _UNKNOWN_ENTITY.search(data):
                 return [document]
-        except (_NeedsLxmlError, UnicodeDecodeError):
-            pass
-    return [PageReader(simplified(data), reading).read(name)]
+    return [PageReader(LxmlTree(data), reading).read(name)]
 
 
-def simplified(data: bytes) -> bytes:
-    """The same elements in the same order, as UTF-8 with no entities, comments, CDATA or prefixes."""
-    root = parse_xml(data)
-    etree.strip_tags(root, etree.Comment, etree.PI)
-    for element in root.iter(etree.Element):
-        element.tag = etree.QName(element).localname
-    for content in list(root.iter("Unicode")):
-        etree.strip_tags(content, "*")
-    if root.tag == "TextRegion":
-        root, region = etree.Element("PcGts"), root
-        etree.SubElement(root, "Page").append(region)
-    return etree.tostring(root, encoding="utf-8")
+class PageReader:
+    """Reads one file, with either engine."""
+
+    def __init__(self, tree: Tree, reading: Reading) -> None:
+        self.origins: list[LineOrigin] = []
+        """Of every line, once the file has been read with boxes."""
+        self._tree = tree
+        self._reading = reading
+        self._lines = Lines()
+
+    def read(self, name: str) -> Document:
+        """The document, under this id."""
+        tree = self._tree
+        if tree.root_name == "TextRegion":
+            self._lines.page(scan_id(name))
+            self._read_regions([("TextRegion", tree.root)])
+            return self._lines.document(name)
+        pages = tree.children(tree.root, "Page")
+        if not pages:
+            raise ContentError("PageXML without a Page element. Export the file again.")
+        for page in pages:
+            self._lines.page(scan_id(tree.attribute(page, "imageFilename")) or scan_id(name))
+            self._read_regions(tree.members(page))
+        return self._lines.document(name)
+
+    def _read_regions(self, members: list[tuple[str, Node]]) -> None:
+        regions = self._wanted_regions(members, [], "")
+        order = next((node for name, node in members if name == "ReadingOrder"), None)
+        if len(regions) > 1 and order is not None:
+            ranks: dict[str, int] = {}
+            self._rank(self._tree.members(order), ranks, 0)
+            # A region that the reading order leaves out goes with its parent, or last.
+            regions.sort(key=lambda region: next((ranks[i] for i in region.ids if i in ranks), len(ranks)))
+        for region in regions:
+            self._read_region(region.node)
+
+    def _wanted_regions(self, members: list[tuple[str, Node]], outer_ids: list[str], outer_type: str) -> list[_Region]:
+        """Those that may hold text, at any depth."""
+        _check_depth(len(outer_ids))
+        tree = self._tree
+        found = []
+        for name, node in members:
+            if not name.endswith(("Region", "TableCell")):
+                continue
+            is_divided = tree.has(node, "TextRegion")
+            has_text = name in ("TextRegion", "TableCell") and (
+                tree.has(node, "TextLine") or (not is_divided and tree.has(node, "TextEquiv"))
+            )
+            holds_regions = is_divided or name != "TextRegion"
+            if not (has_text or holds_regions):
+                continue
+            ids = [tree.attribute(node, "id"), *outer_ids]
+            region_type = tree.attribute(node, "type") or _structure_type(tree.attribute(node, "custom")) or outer_type
+            if has_text and self._reading.wants(region_type):
+                found.append(_Region(ids, node))
+            if holds_regions:
+                found += self._wanted_regions(tree.members(node), ids, region_type)
+        return found
+
+    def _rank(self, members: list[tuple[str, Node]], ranks: dict[str, int], depth: int) -> None:
+        _check_depth(depth)
+        for name, member in sorted(members, key=lambda named: self._index(named[1], 0)):
+            if region := self._tree.attribute(member, "regionRef"):
+                ranks.setdefault(region, len(ranks))
+            if not name.startswith("RegionRef"):
+                self._rank(self._tree.members(member), ranks, depth + 1)
+
+    def _read_region(self, region: Node) -> None:
+        length_before = self._lines.length
+        nodes, ids, texts = self._tree.lines(region)
+        if not all(texts):
+            texts = [text or self._line_text(line) for line, text in zip(nodes, texts, strict=True)]
+        if self._reading.boxes:
+            for line, line_id, text in zip(nodes, ids, texts, strict=True):
+                self._add_traced(text, line_id, line, 0, self._words(line))
+        else:
+            self._lines.extend(texts, ids)
+        if self._lines.length == length_before:
+            for part in re.finditer(r"[^\r\n]+", self._text(region)):
+                self._add_traced(part[0], None, region, part.start(), [])
+
+    def _add_traced(self, text: str, line_id: str | None, node: Node, offset: int, words: list[BoxedWord]) -> None:
+        if text.strip():
+            self.origins.append(LineOrigin(self._lines.length, len(text), node, offset))
+        self._lines.add(text, line_id, self._box(node) if self._reading.boxes else None, words)
+
+    def _line_text(self, line: Node) -> str:
+        return self._text(line) or " ".join(word for word, _ in self._words(line))
+
+    def _words(self, line: Node) -> list[BoxedWord]:
+        words = self._tree.children(line, "Word")
+        return [(text, self._box(word)) for word in words if (text := self._text(word).strip())]
+
+    def _text(self, node: Node) -> str:
+        """The preferred reading: the one with the lowest index."""
+        readings = self._tree.children(node, "TextEquiv")
+        if len(readings) > 1:
+            readings.sort(key=lambda reading: self._index(reading, 1 << 30))
+        contents = self._tree.children(readings[0], "Unicode") if readings else []
+        return self._tree.text(contents[0]) if contents else ""
+
+    def _index(self, node: Node, default: int) -> int:
+        try:
+            return int(self._tree.attribute(node, "index"))
+        except ValueError:
+            return default
+
+    def _box(self, node: Node) -> Rectangle | None:
+        outlines = self._tree.children(node, "Coords")
+        points = self._tree.attribute(outlines[0], "points") if outlines else ""
+        numbers = [float(number) for number in _NUMBER.findall(points)]
+        return enclosing(numbers[::2], numbers[1::2])
 
 
 @lru_cache(maxsize=1024)
 def _structure_type(custom: str) -> str:
     found = _STRUCTURE.search(custom)
     return found[1] if found else ""
-
-
-@lru_cache(maxsize=16)
-def _line_query(prefix: str) -> Callable[[Node], str]:
-    """A line's id, its number of readings and of nodes inside them, and its text."""
-    content = f"{prefix}TextEquiv/{prefix}Unicode"
-    query = f"concat(@id, '{_BETWEEN}', count({prefix}TextEquiv | {content}/node()), '{_BETWEEN}', {content})"
-    return pugi.XPathQuery(query).evaluate_string  # type: ignore[no-any-return]
-
-
-def _children(parent: Node, *name: str) -> list[Node]:
-    """pugixml's own iterator ends in a C++ exception, which costs more than reading a line."""
-    node = parent.child(*name) if name else parent.first_child()
-    nodes = []
-    while node:
-        nodes.append(node)
-        node = node.next_sibling(*name)
-    return nodes
-
-
-class PageReader:
-    def __init__(self, data: bytes, reading: Reading) -> None:
-        self._tree = pugi.XMLDocument()
-        if not self._tree.load_buffer(data, len(data), _OPTIONS):
-            raise _NeedsLxmlError
-        self._root = self._tree.document_element()
-        if self._root.next_sibling() or not self._root.name().endswith("PcGts"):
-            raise _NeedsLxmlError
-        self._prefix = prefix = self._root.name().removesuffix("PcGts")
-        self._line = prefix + "TextLine"
-        self._equiv = prefix + "TextEquiv"
-        self._unicode = prefix + "Unicode"
-        self._line_query = _line_query(prefix)
-        self._reading = reading
-        self._lines = Lines()
-        self._origins: list[tuple[int, int, Node, int]] = []
-
-    def read(self, name: str) -> Document:
-        pages = _children(self._root, self._prefix + "Page")
-        if not pages:
-            if self._prefix or any(":" in child.name() for child in _children(self._root)):
-                raise _NeedsLxmlError
-            raise ContentError("PageXML without a Page element. Export the file again.")
-        for page in pages:
-            self._lines.page(scan_id(page.attribute("imageFilename").value()) or scan_id(name))
-            regions: list[tuple[list[str], Node]] = []
-            self._collect(page, [], "", regions)
-            if len(regions) > 1:
-                ranks: dict[str, int] = {}
-                _rank(page.child(self._prefix + "ReadingOrder"), ranks, 0)
-                # A region that the reading order leaves out goes with its parent, or last.
-                regions.sort(key=lambda found: next((ranks[i] for i in found[0] if i in ranks), len(ranks)))
-            for _, region in regions:
-                self._read_region(region)
-        return self._lines.document(name)
-
-    def _collect(
-        self, parent: Node, outer_ids: list[str], outer_type: str, found: list[tuple[list[str], Node]]
-    ) -> None:
-        """Find the wanted regions that may hold text, each with its own id and its ancestors'."""
-        _check_depth(len(outer_ids))
-        text_region = self._prefix + "TextRegion"
-        for node in _children(parent):
-            if (tag := node.name()) == text_region:
-                holds_regions = bool(node.child(text_region))
-            elif not tag.endswith(("Region", "TableCell")):
-                continue
-            elif not (holds_regions := tag.rpartition(":")[0] == self._prefix[:-1]):
-                raise _NeedsLxmlError
-            has_text = tag.endswith(TEXT_HOLDERS) and bool(
-                node.child(self._line) or (node.child(self._equiv) and not node.child(text_region))
-            )
-            if not (has_text or holds_regions):
-                continue
-            ids = [node.attribute("id").value(), *outer_ids]
-            own_type = node.attribute("type").value() or _structure_type(node.attribute("custom").value())
-            if has_text and self._reading.wants(own_type or outer_type):
-                found.append((ids, node))
-            if holds_regions:
-                self._collect(node, ids, own_type or outer_type, found)
-
-    def _read_region(self, region: Node) -> None:
-        boxes = self._reading.boxes
-        before = self._lines.length
-        name = self._line
-        query = self._line_query
-        texts: list[str] = []
-        ids: list[str] = []
-        line = region.child(name)
-        while line:
-            line_id, readings, text = query(line).split(_BETWEEN, 2)
-            if readings != "1" or not text:
-                text = self._text(line) or " ".join(word for word, _ in self._words(line))
-            if boxes:
-                self._add_traced(text, line_id, line, 0, self._words(line))
-            elif text:
-                texts.append(text)
-                ids.append(line_id)
-            line = line.next_sibling(name)
-        self._lines.extend(texts, ids)
-        if self._lines.length == before:
-            for part in re.finditer(r"[^\r\n]+", self._text(region)):
-                self._add_traced(part[0], None, region, part.start(), [])
-
-    def _add_traced(self, text: str, line_id: str | None, node: Node, offset: int, words: list[Word]) -> None:
-        if text.strip():
-            self._origins.append((self._lines.length, len(text), node, offset))
-        self._lines.add(text, line_id, self._box(node) if self._reading.boxes else None, words)
-
-    def origins(self) -> list[tuple[int, int, int, int]]:
-        """For each line read with boxes: its start and length, its element's number, and its offset there."""
-        holders = self._root.select_nodes("//" + "|//".join(TEXT_HOLDERS))
-        holders.sort()
-        numbers = {holder.node().hash_value(): number for number, holder in enumerate(holders)}
-        return [(start, length, numbers[node.hash_value()], at) for start, length, node, at in self._origins]
-
-    def _words(self, line: Node) -> list[Word]:
-        words = _children(line, self._prefix + "Word")
-        return [(text, self._box(word)) for word in words if (text := self._text(word).strip())]
-
-    def _text(self, node: Node) -> str:
-        """The preferred reading: the one with the lowest index."""
-        best = node.child(self._equiv)
-        if best.next_sibling(self._equiv):
-            best = min(_children(node, self._equiv), key=lambda other: other.attribute("index").as_int(1 << 30))
-        content = best.child(self._unicode)
-        if content.first_child():
-            raise _NeedsLxmlError
-        return content.value()  # type: ignore[no-any-return]
-
-    def _box(self, node: Node) -> Rectangle | None:
-        points = node.child(self._prefix + "Coords").attribute("points").value()
-        numbers = [float(number) for number in _NUMBER.findall(points)]
-        return enclosing(numbers[::2], numbers[1::2])
-
-
-def _rank(group: Node, ranks: dict[str, int], depth: int) -> None:
-    _check_depth(depth)
-    members = [(node.attribute("index").as_int(), at, node) for at, node in enumerate(_children(group))]
-    for _, _, member in sorted(members):
-        if region := member.attribute("regionRef").value():
-            ranks.setdefault(region, len(ranks))
-        if member.first_child():
-            _rank(member, ranks, depth + 1)
 
 
 def _check_depth(depth: int) -> None:

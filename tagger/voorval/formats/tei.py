@@ -38,10 +38,13 @@ class _Line:
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Document]:
+    """The file as one document."""
     return [TeiReader(parse_xml(data), reading).document(name)[0]]
 
 
 class TeiReader:
+    """Walks a TEI tree, and notes where each word of the text came from."""
+
     def __init__(self, root: Element, reading: Reading) -> None:
         self._reading = reading
         self._page: str | None = None
@@ -56,12 +59,14 @@ class TeiReader:
         self._read_asides()
 
     def document(self, name: str) -> tuple[Document, list[Origin]]:
+        """The text under this id, and the origins of its words."""
         lines = Lines()
         origins = []
         page = None
         for line in self._flow:
             if line.page is not None and line.page != page:
-                lines.page(page := line.page)
+                page = line.page
+                lines.page(page)
             origins += [origin._replace(start=origin.start + lines.length) for origin in line.origins]
             lines.add(line.text.rstrip(), line.id)
         return lines.document(name), origins
@@ -116,7 +121,7 @@ class TeiReader:
             self._flow[-1].text = broken(self._flow[-1].text)
         self._line = None
         if tag == "pb":
-            self._pages_seen = self._pages_seen + 1
+            self._pages_seen += 1
             self._lines_on_page = 0
             self._page = element.get("n") or element.get(XML_ID) or str(self._pages_seen)
         elif tag == "lb":

@@ -13,15 +13,18 @@ _INVENTORY_START = re.compile(r"\s*#\+")
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Document]:
+    """The file as one document."""
     text = decode(data, reading.encoding).text
     return [text_document(name, text, is_inventory(text))]
 
 
 def is_inventory(text: str) -> bool:
+    """Whether the text starts with a page marker."""
     return bool(_INVENTORY_START.match(text))
 
 
 def text_document(name: str, text: str, inventory: bool) -> Document:
+    """In an `inventory`, marker lines start pages and are hidden."""
     if not inventory:
         return Document(name, text)
     pages = []

@@ -51,6 +51,7 @@ class TypeSystem:
         self._merged: set[bytes] = set()
 
     def merge(self, data: bytes) -> None:
+        """Take in the types and features of a TypeSystem.xml."""
         if data in self._merged:
             return
         self._merged.add(data)
@@ -73,6 +74,7 @@ class TypeSystem:
         return features
 
     def declare_layers(self, layers: Layers) -> None:
+        """Add the types that our own annotations need."""
         for name in (TOKEN, SENTENCE, ARGUMENT):
             self._declare(name, _SPAN, {})
         self._declare(layers.entity, _SPAN, {layers.entity_label: _STRING})
@@ -106,6 +108,7 @@ class TypeSystem:
         return _add(self._types[name], "features") if found is None else found
 
     def to_xml(self) -> bytes:
+        """The content of TypeSystem.xml."""
         etree.indent(self._root)
         return etree.tostring(self._root, xml_declaration=True, encoding="UTF-8")
 

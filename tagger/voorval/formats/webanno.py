@@ -110,6 +110,7 @@ class _Reader:
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Annotated]:
+    """The file as one document, with its events, arguments and entities."""
     reader = _Reader(re.split(r"\r?\n", decode(data, reading.encoding).text))
     layers = reading.layers
     text = reader.text
@@ -146,7 +147,10 @@ def read(data: bytes, name: str, reading: Reading) -> list[Annotated]:
 
 
 def write(annotated: Annotated, layers: Layers) -> str:
-    """The mentions cover whole tokens. Only layers that are used are declared: an unknown one is an error."""
+    """The content of the file.
+
+    The mentions cover whole tokens. Only layers that are used are declared: an unknown one is an error.
+    """
     text = NOT_XML.sub(" ", annotated.document.text)
     tokens = annotated.tokens
     events = annotated.layer("event")
@@ -156,8 +160,15 @@ def write(annotated: Annotated, layers: Layers) -> str:
         raise ContentError("INCEpTION cannot read arguments from TSV if their layer or feature has a _. Export XMI.")
     sentences = [(span, found) for span in annotated.sentences if (found := token_range(tokens, *span))]
     ids = {i: f"{s}-{i - found[0] + 1}" for s, (_, found) in enumerate(sentences, 1) for i in found}
-    slot = f"ROLE_{layers.event}:{layers.arguments}_{layers.link}|{ARGUMENT}|" * linked
-    header = [f"{layers.entity}|{layers.entity_label}"] * bool(entities) + [f"{ARGUMENT}|"] * linked
+    header = []
+    if entities:
+        header.append(f"{layers.entity}|{layers.entity_label}")
+    argument_column = len(header)
+    slot = ""
+    if linked:
+        header.append(f"{ARGUMENT}|")
+        slot = f"ROLE_{layers.event}:{layers.arguments}_{layers.link}|{ARGUMENT}|"
+    event_column = len(header)
     header.append(f"{layers.event}|{slot}{layers.label}|{layers.relation}")
     width = sum(layer.count("|") for layer in header)
     cells: dict[int, list[list[str]]] = defaultdict(lambda: [[] for _ in range(width)])
@@ -180,10 +191,13 @@ def write(annotated: Annotated, layers: Layers) -> str:
     for entity in entities:
         place(entity, 0, [_value(entity.label)])
     for event in events:
-        targets = ";".join(place(argument, int(bool(entities)), [""]) for argument in event.arguments)
+        targets = ";".join(place(argument, argument_column, [""]) for argument in event.arguments)
         roles = ";".join(_value(argument.label) or "*" for argument in event.arguments)
-        values = [roles] * linked + [_value(event.label), _value(event.relation or "")]
-        place(event, bool(entities) + linked, values, targets if linked else None)
+        values = [_value(event.label), _value(event.relation or "")]
+        if linked:
+            place(event, event_column, [roles, *values], targets)
+        else:
+            place(event, event_column, values)
 
     lines = ["#FORMAT=WebAnno TSV 3.3", *(f"#T_SP={layer}" for layer in header), ""]
     offsets = Utf16(text)

@@ -35,10 +35,12 @@ def _type_name(tag: str) -> str:
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Document]:
+    """The file's text."""
     return [Document(name, Cas(data).text)]
 
 
-def read_annotated(data: bytes, name: str, reading: Reading) -> list[Annotated]:
+def read_annotations(data: bytes, name: str, reading: Reading) -> list[Annotated]:
+    """The file's text with its events, arguments and entities."""
     return [Cas(data).annotated(name, reading.layers)]
 
 
@@ -69,6 +71,7 @@ class Cas:
 
     @classmethod
     def new(cls, document: Document, layers: Layers) -> "Cas":
+        """An XMI that has only the document's text and name."""
         types = {"seg": TOKEN, "meta": METADATA, "sem": ARGUMENT, "custom": layers.event, "ner": layers.entity}
         namespaces = {prefix: _tag(name)[1:].partition("}")[0] for prefix, name in types.items()}
         root = etree.Element(f"{{{_XMI}}}XMI", nsmap={"xmi": _XMI, "cas": _CAS[1:-1], **namespaces})
@@ -98,9 +101,11 @@ class Cas:
         return self.offsets.point(start), self.offsets.point(end)
 
     def spans(self, type_name: str) -> tuple[Span, ...]:
+        """Where the annotations of a type are, in order."""
         return tuple(sorted(map(self._span, self._elements(type_name))))
 
     def annotated(self, name: str, layers: Layers) -> Annotated:
+        """The text under this id, with the annotations of these layers."""
         events = self._elements(layers.event)
         linked = any(event.get(layers.arguments) for event in events)
         by_id = {element.get(_ID): element for element in self._root} if linked else {}
@@ -143,12 +148,14 @@ class Cas:
         return arguments
 
     def used_types(self) -> dict[str, set[str]]:
+        """The types that occur, each with its features."""
         used: dict[str, set[str]] = defaultdict(set)
         for element in self._root.iterchildren(etree.Element):
             used[element.tag].update(element.keys())  # type: ignore[index]
         return {_type_name(tag): {key for key in keys if "{" not in key} for tag, keys in used.items()}
 
     def add_segments(self, tokens: Sequence[Span], sentences: Sequence[Span]) -> None:
+        """Add tokens and sentences, each unless the file has its own."""
         for type_name, spans in ((SENTENCE, sentences), (TOKEN, tokens)):
             if self._root.find(_tag(type_name)) is None:
                 for start, end in spans:
@@ -157,6 +164,7 @@ class Cas:
     def add(
         self, mentions: Iterable[Mention], layers: Layers, more: Callable[[Mention], dict[str, str]] | None = None
     ) -> None:
+        """Add annotations. `more` gives a mention further features."""
         for mention in mentions:
             event = mention.layer == "event"
             features = {layers.label if event else layers.entity_label: mention.label}
@@ -184,6 +192,7 @@ class Cas:
         return self._members[-1]
 
     def to_xml(self) -> bytes:
+        """The content of the file."""
         views = self._root.findall(f"{_CAS}View")
         view = next((view for view in views if view.get("sofa") == self._sofa), None)
         if view is None:

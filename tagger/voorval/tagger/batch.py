@@ -16,6 +16,8 @@ BATCH_SIZE = 1 << 20
 
 
 class Batch:
+    """Documents as one text, with a NUL before and after each."""
+
     def __init__(self, documents: Sequence[Document]) -> None:
         self.documents = documents
         self.text = "\0".join(["", *(document.text for document in documents), ""])
@@ -24,6 +26,7 @@ class Batch:
 
     @cached_property
     def folded(self) -> Folded:
+        """The text as patterns see it."""
         hidden = [
             (offset + start, offset + end)
             for document, offset in zip(self.documents, self.starts.tolist(), strict=True)
@@ -43,6 +46,7 @@ class Batch:
         return self.starts.searchsorted(offsets, "right") - 1
 
     def pages_and_lines(self, offsets: Offsets) -> tuple[pl.Series, pl.Series]:
+        """The page and the line on which each offset lies."""
         starts: list[int] = []
         ids: list[str | None] = []
         for document, offset in zip(self.documents, self.starts.tolist(), strict=True):
@@ -65,6 +69,7 @@ class Batch:
         return pl.Series(ids, dtype=pl.String)[pages], lines
 
     def slices(self, starts: Offsets, ends: Offsets) -> pl.Series:
+        """The text of each span."""
         text = self.text
         return pl.Series([text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)], dtype=pl.String)
 

@@ -7,30 +7,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voorval.spelling.fold import GAP, GAP_BYTE, Bytes, Folded, Offsets, ranges
-from voorval.tagger.engine import DEFAULT_ENGINE, Automaton
+from voorval.tagger.engine import DEFAULT_ENGINE, ENGINES
 
 _LEVEL = bytes(max(code, GAP) for code in range(256))
 _BY_CONTENT = -2
 
 
-class Hits(NamedTuple):
+class Matches(NamedTuple):
     """Spans of folded text, each with the number of its form."""
 
     starts: Offsets
     ends: Offsets
     forms: Offsets
 
-    def take(self, which: Offsets | NDArray[np.bool_]) -> "Hits":
-        return Hits(self.starts[which], self.ends[which], self.forms[which])
+    def take(self, which: Offsets | NDArray[np.bool_]) -> "Matches":
+        """Some of them, by number or by mask."""
+        return Matches(self.starts[which], self.ends[which], self.forms[which])
 
-    def join(self, other: "Hits") -> "Hits":
-        return Hits(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))
+    def join(self, other: "Matches") -> "Matches":
+        """These and the others, not yet in order."""
+        return Matches(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))
 
-    def in_order(self) -> "Hits":
+    def ordered(self) -> "Matches":
+        """By start, and the longest first."""
         return self.take(np.lexsort((-self.ends, self.starts)))
 
 
 class Matcher:
+    """Finds whole words and phrases with an automaton, and applies what that cannot: soft breaks and exclusions."""
+
     def __init__(
         self, forms: Sequence[bytes], exclusions: Iterable[tuple[int, int]] = (), engine: str = DEFAULT_ENGINE
     ) -> None:
@@ -43,31 +48,31 @@ class Matcher:
                 self._phrases[form] = number
                 number = _BY_CONTENT
             patterns[GAP_BYTE + level + GAP_BYTE] = number
-        self._automaton = Automaton(list(patterns) or [GAP_BYTE + b"\xff"], engine)
+        self._automaton = ENGINES[engine](list(patterns) or [GAP_BYTE + b"\xff"])
         self._form_of_pattern = np.fromiter(patterns.values(), np.intp, len(patterns))
         self._count = len(forms)
         self._exclusions = np.array([phrase * self._count + form for phrase, form in exclusions], np.intp)
         self._excludes = np.zeros(self._count, bool)
         self._excludes[self._exclusions // max(self._count, 1)] = True
 
-    def find(self, folded: Folded) -> Hits:
+    def find(self, folded: Folded) -> Matches:
         """Every match that no exclusion forbids, by start and then longest first. They may overlap."""
         level = folded.levelled()
         starts, ends, patterns = self._automaton.scan(level.tobytes())
         hits = self._identify(folded, starts + 1, ends - 1, patterns)
         if len(folded.soft_breaks):
             hits = hits.join(self._before_soft_breaks(folded, level, hits))
-        hits = hits.in_order()
+        hits = hits.ordered()
         return self._without_excluded(hits) if len(self._exclusions) else hits
 
-    def _identify(self, folded: Folded, starts: Offsets, ends: Offsets, patterns: Offsets) -> Hits:
+    def _identify(self, folded: Folded, starts: Offsets, ends: Offsets, patterns: Offsets) -> Matches:
         forms = self._form_of_pattern[patterns]
         phrases = np.flatnonzero(forms == _BY_CONTENT)
         spans = zip(starts[phrases].tolist(), ends[phrases].tolist(), strict=True)
         forms[phrases] = [self._phrases.get(folded.exact[start:end], -1) for start, end in spans]
-        return Hits(starts, ends, forms).take(forms >= 0)
+        return Matches(starts, ends, forms).take(forms >= 0)
 
-    def _before_soft_breaks(self, folded: Folded, level: Bytes, joined: Hits) -> Hits:
+    def _before_soft_breaks(self, folded: Folded, level: Bytes, joined: Matches) -> Matches:
         """Matches that end at a mark which may be a dash, where the joined word did not match."""
         breaks = folded.soft_breaks
         first = breaks.searchsorted(joined.starts, "right")
@@ -83,7 +88,7 @@ class Matcher:
         at = breaks[ends[closing] // width - 1]
         return self._identify(folded, at - (ends - starts)[closing] + 2, at, patterns[closing])
 
-    def _without_excluded(self, hits: Hits) -> Hits:
+    def _without_excluded(self, hits: Matches) -> Matches:
         phrases = hits.take(self._excludes[hits.forms])
         first = hits.starts.searchsorted(phrases.starts)
         last = hits.starts.searchsorted(phrases.ends)
@@ -95,7 +100,7 @@ class Matcher:
         return hits.take(keep)
 
 
-def leftmost_longest(hits: Hits) -> Hits:
+def leftmost_longest(hits: Matches) -> Matches:
     """Resolve the overlaps among hits that are in order."""
     keep = np.ones(len(hits.starts), bool)
     keep[1:] = hits.starts[1:] >= np.maximum.accumulate(hits.ends)[:-1]

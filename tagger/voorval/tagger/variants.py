@@ -1,35 +1,36 @@
 """Tags a lexicon's forms, and the unlisted spellings and inflections of its single words."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from voorval.lexicon import Lexicon
+from voorval.files.receipts import digest
+from voorval.lexicon import LexiconSource
+from voorval.options import OneOrMany
 from voorval.spelling.fold import GAP, Offsets
 from voorval.spelling.variants import Kind, Rules, VariantIndex
-from voorval.tagger.base import digest
 from voorval.tagger.batch import Batch
 from voorval.tagger.engine import DEFAULT_ENGINE
 from voorval.tagger.lexicon import LexiconTagger
-from voorval.tagger.matcher import Hits
+from voorval.tagger.matcher import Matches
 from voorval.tagger.words import WordCache, Words
 
 _SHORTEST_WORD = 5
 # About the share of each kind that lies in an event, in GLOBALISE's training documents.
-_SCORES = np.array(
-    [{Kind.SPELLING: 0.65, Kind.GLUED: 0.6, Kind.MISREADING: 0.55, Kind.INFLECTION: 0.5}[k] for k in Kind]
-)
+_PRECISION = {Kind.SPELLING: 0.65, Kind.GLUED: 0.6, Kind.MISREADING: 0.55, Kind.INFLECTION: 0.5}
+_SCORES = np.array([_PRECISION[kind] for kind in Kind])
 
 
 class VariantTagger(LexiconTagger):
+    """A LexiconTagger that also tags what the spelling rules make of its single words."""
+
     def __init__(
         self,
-        lexicon: Lexicon | None = None,
+        lexicon: LexiconSource = None,
         rules: Rules | None = None,
         *,
-        types: Iterable[str] = (),
+        types: OneOrMany[str] = (),
         engine: str = DEFAULT_ENGINE,
         threshold: float | None = None,
     ) -> None:
@@ -46,13 +47,14 @@ class VariantTagger(LexiconTagger):
             own["threshold"] = self._threshold
         return super().settings() | own
 
-    def _found(self, batch: Batch, hits: Hits) -> pl.DataFrame:
+    def _found(self, batch: Batch, hits: Matches) -> pl.DataFrame:
         words = Words.of(batch.folded, _SHORTEST_WORD)
         verdicts = self._cache.numbers(words, self._judge)
-        at = np.flatnonzero(verdicts)
-        free = hits.starts.searchsorted(words.ends[at]) == hits.ends.searchsorted(words.starts[at], "right")
-        forms, kinds = np.divmod(verdicts[at[free]] - 1, len(Kind))
-        both = hits.join(Hits(words.starts[at[free]], words.ends[at[free]], forms))
+        variants = np.flatnonzero(verdicts)
+        free = hits.starts.searchsorted(words.ends[variants]) == hits.ends.searchsorted(words.starts[variants], "right")
+        variants = variants[free]
+        forms, kinds = np.divmod(verdicts[variants] - 1, len(Kind))
+        both = hits.join(Matches(words.starts[variants], words.ends[variants], forms))
         order = both.starts.argsort(kind="stable")
         scores = np.append(np.full(len(hits.starts), np.nan), _SCORES[kinds])[order]
         score = pl.Series("score", scores.repeat(self._row_counts[both.forms[order]]), nan_to_null=True)

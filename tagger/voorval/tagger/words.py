@@ -19,17 +19,21 @@ _SLOT_BITS = 21
 
 
 class Words(NamedTuple):
+    """Where the words of a folded text are. A broken word is one."""
+
     text: bytes
     starts: Offsets
     ends: Offsets
 
     @classmethod
     def of(cls, folded: Folded, shortest: int = 1) -> "Words":
+        """The words of at least so many bytes."""
         gaps = np.flatnonzero(np.frombuffer(folded.exact, np.uint8) <= GAP)
         before = np.flatnonzero(np.diff(gaps) > shortest)
         return cls(folded.exact, gaps[before] + 1, gaps[before + 1])
 
     def spelt(self, which: Offsets) -> list[bytes]:
+        """The folded spelling of some of them."""
         text = self.text
         return [text[a:b] for a, b in zip(self.starts[which].tolist(), self.ends[which].tolist(), strict=True)]
 

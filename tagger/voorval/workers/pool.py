@@ -15,6 +15,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from voorval.errors import VoorvalError
+from voorval.options import check_range
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -31,6 +32,7 @@ class Pool:
     remote = False
 
     def __init__(self, workers: int | None = None) -> None:
+        check_range("workers", workers, 1)
         self._workers = workers
         self._executor: Any = None
 
@@ -53,7 +55,10 @@ class Pool:
     def map(
         self, function: Callable[[T], R], tasks: Iterable[T], describe: Callable[[T], str], ahead: int = 2
     ) -> Iterator[R]:
-        """Each worker is given `ahead` tasks at a time: one is best for few, long tasks."""
+        """The function's result for each task, in order. `describe` names a task in a message.
+
+        Each worker is given `ahead` tasks at a time: one is best for few, long tasks.
+        """
         tasks = iter(tasks)
         try:
             if not self._executor and self._workers != 1:
@@ -67,13 +72,14 @@ class Pool:
             pickled = pickle.dumps(function)
             for _ in range(self._helpers):
                 self._functions.put(pickled)
-            yield from in_order(
+            yield from results_in_turn(
                 partial(self._executor.submit, _call), tasks, lambda: ahead * self._helpers, describe, function
             )
         finally:
             self.close()
 
     def close(self) -> None:
+        """Stop the workers."""
         if self._executor:
             self._executor.shutdown(wait=True, kill_workers=True)
             self._executor = None
@@ -84,7 +90,7 @@ class Pool:
                     thread.join(0.1)
 
 
-def in_order(
+def results_in_turn(
     submit: Callable[[T], Any],
     tasks: Iterator[T],
     slots: Callable[[], int],
@@ -93,12 +99,13 @@ def in_order(
 ) -> Iterator[R]:
     """Keep `slots()` tasks under way. Few results wait for their turn, so memory stays flat."""
     pending: deque[tuple[str, Any]] = deque()
+    run_ahead = _RUN_AHEAD if local else 0
     name = ""
     try:
         for task in tasks:
             name = describe(task)
             free = slots()
-            while pending and (pending[0][1].done() or len(pending) >= free + _RUN_AHEAD * bool(local)):
+            while pending and (pending[0][1].done() or len(pending) >= free + run_ahead):
                 yield pending[0][1].result()
                 pending.popleft()
             if local and sum(not future.done() for _, future in pending) >= free:

@@ -80,6 +80,7 @@ class Describer:
         return pl.Series([self._number(*row) for row in rows], dtype=pl.UInt32)
 
     def facts(self, numbers: pl.Series) -> pl.DataFrame:
+        """The facts that each of these numbers stands for."""
         distinct = numbers.unique().sort()
         rows = [self._descriptions[UNDESCRIBED if n in self._withdrawn else n] for n in distinct]
         return pl.DataFrame(rows, self._facts.schema, orient="row")[distinct.search_sorted(numbers)]

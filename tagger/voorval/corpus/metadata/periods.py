@@ -50,6 +50,7 @@ class DateColumns:
         """Of the columns that become `date_start` and `date_end`."""
 
     def period(self, cells: Sequence[str]) -> Period | None:
+        """One row's days; None if it has no date."""
         for choice in self._choices:
             periods = [self._parse(self._text(cells, position), position) for position in choice if cells[position]]
             if periods:

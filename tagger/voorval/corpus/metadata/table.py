@@ -1,15 +1,19 @@
 """Reads tables of metadata."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import polars as pl
 
 from voorval.corpus.metadata import keys, periods
 from voorval.corpus.unpack import printable
-from voorval.errors import ContentError, warn
+from voorval.errors import ContentError, counted, warn
 from voorval.files import StrPath
+from voorval.files.frames import FRAME_NAME, Table, frame_rows, is_frame, table_name
+from voorval.files.receipts import digest
 from voorval.files.sheets import Sheet, loose, open_sheets, row_place, unescape
+from voorval.options import OneOrMany, listed
 from voorval.spelling.dates import Months
 
 DATES = ("date_start", "date_end")
@@ -26,6 +30,8 @@ _IN_RESULTS = (
     *("type", "period", "count", "rate", "low", "high", "words", "documents", "forms", "all", "unplaced"),
 )
 
+MetadataSource: TypeAlias = "OneOrMany[Table | Metadata]"
+
 
 class Metadata:
     """Rows of facts, each under a key that names documents."""
@@ -35,14 +41,30 @@ class Metadata:
         self.table = table
 
     @classmethod
-    def load(cls, paths: Iterable[StrPath], months: Months | None = None) -> "Metadata":
-        """Several files add to each other's facts."""
+    def load(cls, sources: "MetadataSource", months: Months | None = None) -> "Metadata":
+        """Read one table or several, which add to each other's facts."""
         tables = []
-        for path in paths:
-            with open_sheets(path, _COLUMNS, ["key"]) as sheets:
-                own = pl.concat((_read(sheet, path, months) for sheet in sheets), how="diagonal")
+        for source in listed(sources):
+            if isinstance(source, Metadata):
+                tables.append(source.table)
+                continue
+            with open_sheets(source, _COLUMNS, ["key"]) as sheets:
+                own = pl.concat((_read(sheet, source, months) for sheet in sheets), how="diagonal")
                 tables.append(_without_repeats(own))
         return cls(pl.concat(tables, how="diagonal"))
+
+    @classmethod
+    def of(cls, sources: "MetadataSource", language: StrPath = "none") -> "Metadata | None":
+        """For a `metadata` option, which may be empty. The language gives the names of the months."""
+        given = listed(sources)
+        if not given:
+            return None
+        from voorval.spelling.variants import Rules
+
+        return cls.load(given, Rules.load(language).months)
+
+    def __repr__(self) -> str:
+        return f"<Metadata: {counted(self.table.height, 'key')} with {', '.join(self.columns)}>"
 
     @property
     def columns(self) -> list[str]:
@@ -51,6 +73,7 @@ class Metadata:
 
     @property
     def has_dates(self) -> bool:
+        """Whether any row has a date."""
         return bool(self.table["date_start"].is_not_null().any())
 
     def without_facts_of(self, newer: "Metadata") -> "Metadata | None":
@@ -76,7 +99,7 @@ def _comparable_keys(table: pl.DataFrame) -> pl.Series:
     return pl.Series([keys.comparable(key) for key in table[KEY]], dtype=pl.String)
 
 
-def _read(sheet: Sheet, path: StrPath, months: Months | None) -> pl.DataFrame:
+def _read(sheet: Sheet, source: Table, months: Months | None) -> pl.DataFrame:
     places = []
     rows = []
     for number, cells in sheet.rows:
@@ -90,9 +113,11 @@ def _read(sheet: Sheet, path: StrPath, months: Months | None) -> pl.DataFrame:
     by_role = keys.keys_by_role({name: [cells[at[name]] for cells in rows] for name in keys.HEADINGS if name in at})
     nameless = [place for place, *own in zip(places, *by_role.values(), strict=True) if not any(own)]
     if nameless:
-        warn(f"{path}, {nameless[0]}: names no document, and is left out ({len(nameless):,} such in all).")
+        warn(
+            f"{table_name(source)}, {nameless[0]}: names no document, and is left out ({len(nameless):,} such in all)."
+        )
     about: dict[str, pl.Expr | pl.Series] = {
-        FILE: pl.lit(printable(os.path.realpath(path))),
+        FILE: pl.lit(_origin(source)),
         ROW: pl.Series(places, dtype=pl.String),
     }
     tables = (
@@ -100,6 +125,13 @@ def _read(sheet: Sheet, path: StrPath, months: Months | None) -> pl.DataFrame:
         for role, cells in by_role.items()
     )
     return pl.concat(tables).filter(pl.col(KEY) != "")
+
+
+def _origin(source: Table) -> str:
+    """A newer table of the same origin replaces an earlier one. A frame is known by its content."""
+    if is_frame(source):
+        return f"{FRAME_NAME} {digest(list(frame_rows(source)))[:6]}"
+    return printable(os.path.realpath(str(source)))
 
 
 def _facts(sheet: Sheet, rows: Sequence[Sequence[str]], places: Sequence[str], months: Months | None) -> pl.DataFrame:

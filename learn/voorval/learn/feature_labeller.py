@@ -1,0 +1,62 @@
+"""The labeller that needs no encoder: a network for each head, over hand-made features."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from voorval.learn.features import Features
+from voorval.learn.labellers import Labeller, Probabilities
+from voorval.learn.network import Head, Network
+from voorval.learn.tokens import View
+from voorval.lexicon import Entry, Lexicon, Ontology
+from voorval.spelling.variants import Rules
+from voorval.tagger.variants import VariantTagger
+from voorval.vectors import Matrix, Vectors
+
+
+class FeatureLabeller(Labeller):
+    """Features, and a network for each head."""
+
+    def __init__(self, features: Features, heads: Sequence[Head], networks: Sequence[Network]) -> None:
+        self._features = features
+        self._heads = heads
+        self._networks = networks
+
+    def read(self, view: View) -> Probabilities:
+        blocks = self._features.blocks(view)
+        return lambda head, items: self._networks[head].predict(blocks, view, self._heads[head].chained, items)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        features = self._features
+        arrays: dict[str, Any] = {
+            f"{n} {name}": w for n, net in enumerate(self._networks) for name, w in net.weights.items()
+        }
+        np.savez(folder / "weights.npz", **{name: weights.astype(np.float16) for name, weights in arrays.items()})
+        if features.vectors:
+            features.vectors.save(folder / "vectors")
+        content = {
+            "names": {kind: list(names) for kind, names in features.names.items()},
+            "lexicon": [entry[:4] for entry in features.lexicon.lexicon.entries],
+            "rules": features.rules.table,
+        }
+        (folder / "features.json").write_text(json.dumps(content), "ascii")
+        return {"kind": "features", "heads": self._heads, "vectors": bool(features.vectors)}
+
+    @classmethod
+    def load(cls, folder: Path, heads: Sequence[Head], has_vectors: bool, ontology: Ontology) -> Self:
+        """The reverse of `save`."""
+        content = json.loads((folder / "features.json").read_bytes())
+        entries = [Entry(form, label, how, tuple(phrases)) for form, label, how, phrases in content["lexicon"]]
+        rules = Rules.from_table(content["rules"])
+        vectors = Vectors.open(folder / "vectors") if has_vectors else None
+        names = {kind: {name: n for n, name in enumerate(listed)} for kind, listed in content["names"].items()}
+        weights: list[dict[str, Matrix]] = [{} for _ in heads]
+        with np.load(folder / "weights.npz", allow_pickle=False) as arrays:
+            for key in arrays:
+                head, _, name = key.partition(" ")
+                weights[int(head)][name] = arrays[key].astype(np.float32)
+        features = Features(VariantTagger(Lexicon(entries, ontology), rules), vectors, rules, names)
+        return cls(features, heads, [Network(own) for own in weights])

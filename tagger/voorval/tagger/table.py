@@ -1,0 +1,82 @@
+"""The mention table, made from what a tagger finds in a batch."""
+
+from bisect import bisect_right
+
+import numpy as np
+import polars as pl
+
+from voorval.document import Document
+from voorval.spelling.fold import Offsets
+from voorval.tagger.base import Tagger
+from voorval.tagger.batch import Batch
+
+
+def mention_table(
+    tagger: Tagger, batch: Batch, *, context: int = 0, boxes: bool = False, whole_words: bool = False
+) -> pl.DataFrame:
+    """The mentions in a batch, a row for each.
+
+    With `whole_words`, a word that the context would cut is left out of it.
+    """
+    found = tagger.find(batch)
+    starts = found["start"].to_numpy()
+    ends = found["end"].to_numpy()
+    owners = batch.owners(starts)
+    offsets = batch.starts[owners]
+    pages, lines = batch.pages_and_lines(starts)
+    columns = {
+        "document": pl.Series([document.id for document in batch.documents], dtype=pl.String)[owners],
+        "page": pages,
+        "line": lines,
+        "start": pl.Series(starts - offsets),
+        "end": pl.Series(ends - offsets),
+        "text": batch.slices(starts, ends),
+        **{column.name: column for column in found.get_columns()[2:]},
+    }
+    if "trigger" in columns:
+        columns["trigger"] -= pl.Series(offsets)
+    if context:
+        first, last = _context_limits(batch, starts)
+        first = np.maximum(starts - context, first)
+        last = np.minimum(ends + context, last)
+        if whole_words:
+            first, last = batch.folded.whole_words(first, last)
+        columns["left"] = batch.slices(first, starts).str.replace_all(r"\s+", " ")
+        columns["right"] = batch.slices(ends, last).str.replace_all(r"\s+", " ")
+    if boxes:
+        spans = zip(owners.tolist(), columns["start"], columns["end"], strict=True)
+        columns["box"] = pl.Series([_box(batch.documents[i], a, b) for i, a, b in spans], dtype=pl.String)
+    return pl.DataFrame(columns)
+
+
+def with_argument_column(mentions: pl.DataFrame) -> pl.DataFrame:
+    """The table with a column that spells out each event's arguments, as in `Agent: de fluijt; Target: Ambon`."""
+    if "trigger" not in mentions.columns:
+        return mentions.with_columns(arguments=pl.lit(None, pl.String))
+    described = pl.format("{}: {}", "label", pl.col("text").str.replace_all(r"[\s;]+", " ")).str.join("; ")
+    arguments = mentions.drop_nulls("trigger").group_by("document", start="trigger").agg(arguments=described)
+    arguments = arguments.with_columns(layer=pl.lit("event"))
+    return mentions.join(arguments, on=["document", "start", "layer"], how="left", maintain_order="left")
+
+
+def _context_limits(batch: Batch, starts: Offsets) -> tuple[Offsets, Offsets]:
+    """Context stops at the document's edges and at page markers."""
+    edges: list[int] = []
+    for document, offset in zip(batch.documents, batch.starts.tolist(), strict=True):
+        edges += [offset, *(offset + edge for span in document.hidden for edge in span)]
+        edges.append(offset + len(document.text))
+    limits = np.array(edges, np.intp)
+    after = limits.searchsorted(starts, "right")
+    return limits[after - 1], limits[after]
+
+
+def _box(document: Document, start: int, end: int) -> str | None:
+    """`x,y,w,h` around the mention's words on the line where it starts."""
+    line_end = document.text.find("\n", start, end)
+    first = bisect_right(document.boxes, start, key=lambda box: box.end)
+    last = bisect_right(document.boxes, (end if line_end < 0 else line_end) - 1, key=lambda box: box.start)
+    if not (boxes := document.boxes[first:last]):
+        return None
+    left = min(box.left for box in boxes)
+    top = min(box.top for box in boxes)
+    return f"{left},{top},{max(box.right for box in boxes) - left},{max(box.bottom for box in boxes) - top}"

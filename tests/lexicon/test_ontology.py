@@ -1,0 +1,17 @@
+import pytest
+
+from support import write
+from voorval.errors import VoorvalError
+from voorval.lexicon import Ontology
+
+
+def test_own_ontologies(tmp_path):
+    turtle = """@prefix : <http://example.org/> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+    :Storm rdfs:subClassOf :Weather ; rdfs:comment "Much wind." . :Weather a rdfs:Class . :place rdfs:domain :Storm ."""
+    sheet = "Type;Parent;Definition;Roles\nStorm;Weather;Much wind.;Place\n"
+    for path in (write(tmp_path / "o.ttl", turtle), write(tmp_path / "o.csv", sheet)):
+        ontology = Ontology.load(path)
+        assert ontology["Storm"][:4] == ("Storm", "Weather", "Much wind.", ("Place",))
+        assert ontology.select(["Weather"]) == {"Weather", "Storm"}
+    with pytest.raises(VoorvalError, match="its own ancestor"):
+        Ontology.load(write(tmp_path / "loop.csv", "type,parent\nA,B\nB,A\n"))

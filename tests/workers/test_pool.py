@@ -1,0 +1,20 @@
+import os
+
+import pytest
+
+from voorval.errors import VoorvalError
+from voorval.workers.pool import Pool
+
+
+def test_a_dead_worker_is_an_error_that_names_the_task():
+    parent = os.getpid()
+    with pytest.raises(VoorvalError, match="a worker died while reading task 0"):
+        list(Pool(2).map(DiesInWorker(parent), range(40), "task {}".format))
+
+
+class DiesInWorker:
+    def __init__(self, parent):
+        self.parent = parent
+
+    def __call__(self, task):
+        return task if os.getpid() == self.parent else os._exit(9)
