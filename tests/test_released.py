@@ -9,7 +9,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from invented import annotations
-from support import ROOT, needs, run, table, write
+from support import ROOT, SAMPLE, SAMPLE_LEXICON, needs, run, table, write
 from voorval.expand import read_suggestions
 from voorval.lexicon import Lexicon, Ontology
 from voorval.vectors import Vectors
@@ -116,3 +116,33 @@ def test_a_sheet_and_its_decisions_carry_over(project):
     run("expand", "apply", "suggestions.csv", "-l", "curated.csv")
     added = Lexicon.load("curated.csv").distinct.keys() - Lexicon.load("lexicon.csv").distinct.keys()
     assert added == {("versoecken", "Request"), ("gesonken", "Sinking"), ("maert", "Voyage")}
+
+
+def test_the_python_that_its_manual_shows(here):
+    from voorval.annotations import export, read_annotated
+    from voorval.corpus import tag, tag_stream
+    from voorval.evaluate import evaluate
+    from voorval.expand import Wanted, suggest
+    from voorval.learn.models import load_model, save_model
+    from voorval.learn.recipe import Recipe
+    from voorval.learn.training import cross_validate, fit
+    from voorval.lexicon import Lexicon
+    from voorval.runs import Query, Run, search, stats
+    from voorval.runs.write import tag_run
+    from voorval.tagger import LexiconTagger
+
+    tagger = LexiconTagger(Lexicon.load(SAMPLE_LEXICON))
+    assert [mention.label for mention in tagger.tag("Het schip is ver¬\ntrocken.")] == ["Leaving"]
+    assert tag(SAMPLE, tagger, context=40).equals(next(tag_stream(SAMPLE, tagger, context=40)))
+    export(SAMPLE, "xmi", "documents")
+    gold = list(read_annotated("documents"))
+    assert evaluate(gold).score()["f1"] == 1
+    assert suggest(Lexicon.load(SAMPLE_LEXICON), SAMPLE, wanted=Wanted(top=1)).height == 1
+    save_model(fit("triggers", gold), "triggers")
+    assert load_model("triggers").task == "triggers" and cross_validate("triggers", gold, folds=2)
+    assert Recipe(variants=True, models=["triggers"]).build().annotate(gold)[0]
+    tag_run(SAMPLE, "run", tagger)
+    assert (
+        search(Run("run"), Query(types=["Uprising"])).height
+        == stats(Run("run"), by=["type"]).filter(label="Uprising")["count"][0]
+    )

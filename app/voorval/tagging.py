@@ -113,7 +113,9 @@ def _refuse_a_sentence(inputs: Texts) -> None:
     for given in listed(inputs):
         looks_like_words = isinstance(given, str) and " " in given and not re.search(r"[/\\]|\.\w+$", given)
         if looks_like_words and not os.path.exists(given):
-            raise VoorvalError(f"there is no file or folder '{given[:40]}'. To tag a text itself, give it as text=.")
+            raise VoorvalError(
+                f"there is no file or folder {given[:40]!r}. Give one text as text=, and many as a frame."
+            )
 
 
 class Tagging:

@@ -15,3 +15,10 @@ def test_own_ontologies(tmp_path):
         assert ontology.select(["Weather"]) == {"Weather", "Storm"}
     with pytest.raises(VoorvalError, match="its own ancestor"):
         Ontology.load(write(tmp_path / "loop.csv", "type,parent\nA,B\nB,A\n"))
+
+
+def test_which_roles_are_places_is_the_ontologys_to_say(tmp_path):
+    own = Ontology.load(write(tmp_path / "o.csv", "type,roles,place roles\nBattle,Field; Target,Field"))
+    assert [own.role_kind(role) for role in ("Field", "Target")] == ["place", "participant"]
+    silent = Ontology.load(write(tmp_path / "o.csv", "type,roles\nBattle,Target"))
+    assert [silent.role_kind(role) for role in ("Target", "Time", "Agent")] == ["place", "time", "participant"]

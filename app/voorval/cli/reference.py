@@ -52,7 +52,9 @@ def _section(path: tuple[str, ...], command: click.Command, shared: dict[str, li
 
 def _table(parameters: list[click.Parameter]) -> str:
     context = click.Context(voorval)
-    records = filter(None, (parameter.get_help_record(context) for parameter in parameters))
+    records = filter(
+        None, (option.get_help_record(context) for option in parameters if isinstance(option, click.Option))
+    )
     rows = [f"| `{_cell(names)}` | {_cell(text).replace('*', '`*`')} |\n" for names, text in records]
     return "".join(["| Option | Meaning |\n|---|---|\n", *rows]) if rows else ""
 

@@ -3,6 +3,7 @@
 `voorval.evaluate(...)` calls this package's function `evaluate`.
 """
 
+import inspect
 import sys
 from types import ModuleType
 
@@ -14,6 +15,7 @@ class _Callable(ModuleType):
     """`voorval.evaluate` is the name of this package, and of the function that users call."""
 
     __call__ = staticmethod(evaluate)
+    __signature__ = inspect.signature(evaluate)
 
 
 sys.modules[__name__].__class__ = _Callable
