@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from support import COMMAND, ROOT, run
+from support import COMMAND, ROOT, needs, run
 from voorval.cli import reference, voorval
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,7 +44,14 @@ def check_commands(block):
             {"cp": shutil.copy, "voorval": run}[program](*arguments)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=needs("gensim")) if "$ voorval expand train" in page.read_text("utf-8") else page
+        for page in PAGES
+    ],
+    ids=lambda page: page.name,
+)
 def test_the_examples_print_what_is_shown(page, here):
     shutil.copytree(ROOT / "data", here / "data")
     names = {}

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from invented import WRECKS, annotations
-from support import ROOT, SAMPLE, contents, run, table, write
+from support import ROOT, SAMPLE, contents, needs, run, table, write
 
 GOLD = "vertrocken B-Leaving\nen O\nopstant B-Uprising\n"
 COMMANDS = {
@@ -84,7 +84,7 @@ def test_what_people_fill_in_is_work_also_without_a_receipt(project):
     [
         ("stats run -o {}", "scan.png"),
         ("graph run -o {}", "types.ttl"),
-        ("expand train in --min-count 1 -o {}", "a.txt"),
+        pytest.param("expand train in --min-count 1 -o {}", "a.txt", marks=needs("gensim")),
     ],
 )
 def test_charts_graphs_and_vectors_replace_only_their_kind(project, command, name):
@@ -161,6 +161,7 @@ def test_a_run_deletes_no_file_of_the_users(project):
     assert [path.read_text() for path in mine] == ["mine"] * 3
 
 
+@needs("gensim")
 def test_our_own_output_is_not_tagged(project):
     expected = table(run("tag", "in"))
     run("tag", "in", "--run", "in/run")

@@ -3,12 +3,13 @@ import gzip
 import numpy as np
 import pytest
 
-from support import write
+from support import needs, write
 from voorval import vectors as vectors_module
 from voorval.errors import VoorvalError
 from voorval.vectors import Vectors
 
 
+@needs("gensim")
 def test_vectors_in_every_format(tmp_path, monkeypatch):
     from gensim.models.fasttext import FastText, save_facebook_model
 

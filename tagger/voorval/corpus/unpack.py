@@ -283,10 +283,11 @@ class _StrictHeader(tarfile.TarInfo):
     """tarfile takes a cut or damaged header for the archive's end, and so would lose the rest in silence."""
 
     @classmethod
-    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> "_StrictHeader":
+    def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictHeader":
         try:
-            return super().frombuf(buf, encoding, errors)
+            return super().fromtarfile(archive)
         except tarfile.HeaderError as error:
-            if len(buf) == tarfile.BLOCKSIZE and not any(buf):
+            # This one is the block of zeros with which a whole archive ends.
+            if type(error).__name__ == "EOFHeaderError":
                 raise
             raise EOFError(error) from error
