@@ -122,6 +122,11 @@ def test_stats_and_queries(archive):
     [
         (lambda: voorval.tag(SAMPLE, varients=True), "Did you mean 'variants'"),
         (lambda: voorval.tag("Het schip is vertrocken."), "as text="),
+        (lambda: voorval.Run("r").count(document=[]), "document is empty"),
+        (lambda: voorval.Run("r").count(where={"origin": []}), "no value"),
+        (lambda: voorval.export(voorval.Run("r").search(), "xmi", "out"), "holds mentions"),
+        (lambda: voorval.tag(voorval.Run("r")), "is a run"),
+        (lambda: voorval.Lexicon({"Sinking": "gesoncken"}), "form: type"),
         (lambda: voorval.tag(3), "int cannot be an input"),
         (lambda: voorval.tag(SAMPLE, threshold=50), "from 0 to 1"),
         (lambda: voorval.tag(SAMPLE, voorval.LexiconTagger(), types="Leaving"), "ready-made"),
@@ -202,3 +207,13 @@ def test_without_gensim_only_training_vectors_needs_it(here, monkeypatch):
         voorval.train_vectors(SAMPLE, "words.bin")
     vectors = write(here / "words.txt", "2 2\nversoeken 1 0\nversoecken 1 0.1\n")
     assert voorval.suggest(SAMPLE_LEXICON, SAMPLE, vectors).filter(form="versoecken")["vector"][0] > 0.9
+
+
+def test_ids_are_those_of_the_frame_whatever_it_calls_them():
+    letters = pd.DataFrame({"nr": [2, 1, 3], "text": ["x", "y", "opstant"], "folio": [None, 1, 7]})
+    for frame, options in [
+        (letters.set_index("nr"), {}),
+        (letters.rename(columns={"nr": "document"}), {}),
+        (letters, {"id_column": "nr"}),
+    ]:
+        assert voorval.tag(frame, metadata=frame, **options).select("document", "folio").rows() == [("3", "7")]

@@ -148,7 +148,7 @@ class Tagging:
             raise VoorvalError("there is no INPUT. Name the files, folders or archives to tag.")
         check_output(self.output, [*self._inputs, *listed(recipe.lexicons), recipe.ontology, *listed(metadata)])
         self._job = Job(recipe.build(), reading, context)
-        self._metadata = Metadata.of(metadata, recipe.language)
+        self._metadata = Metadata.of(metadata, recipe.language, reading.id_column)
         self._pool = pool_for(self._inputs, workers, scheduler)
         self.summary = Summary()
 

@@ -64,9 +64,7 @@ def show(
     whole = voorval.Lexicon.load(files + lexicon, ontology=ontology)
     chosen = whole.select(types) if types else whole
     if output:
-        table = chosen.table()
-        # It is a lexicon, which people go on to edit.
-        emit([table], output, for_people=table.columns)
+        chosen.save(output)
     elif types:
         _print_forms(chosen, whole.ontology.select(types))
     else:

@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -29,7 +29,8 @@ def plain(value: object) -> str:
 def print_rows(header: Sequence[str], rows: Sequence[Sequence[object]], err: bool = False) -> None:
     """Aligned columns, numbers to the right."""
     cells = [list(header)] if header else []
-    cells += [[f"{value:,}" if type(value) is int else plain(value) for value in row] for row in rows]
+    years = header.index("period") if "period" in header else None
+    cells += [[f"{v:,}" if type(v) is int and at != years else plain(v) for at, v in enumerate(row)] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     numeric = [any(isinstance(row[i], int | float) for row in rows) for i in range(len(widths))]
     for index, row in enumerate(cells):
@@ -75,15 +76,13 @@ def check_named_output(output: str | None) -> None:
     check_output(output, [item for name, value in given.items() if name != "output" for item in listed(value)])
 
 
-def emit(
-    frames: Iterable["pl.DataFrame"], output: str | None, concordance: bool = False, for_people: Collection[str] = ()
-) -> None:
+def emit(frames: Iterable["pl.DataFrame"], output: str | None, concordance: bool = False) -> None:
     """Write a result to its file; or else as TSV to a pipe, or aligned to a terminal."""
     from voorval.files.results import save_table
     from voorval.files.tables import write_lines
 
     if output:
-        save_table(frames, output, for_people=for_people)
+        save_table(frames, output)
     elif not sys.stdout.isatty():
         write_lines(frames, sys.stdout.buffer, ".tsv")
     elif concordance:

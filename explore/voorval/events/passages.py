@@ -48,8 +48,8 @@ class Collection:
         self.unit = one_of(UNITS, options.one("unit", default_unit), "unit")
         """A run's documents come a page at a time."""
         self.around: int = options.one("around", AROUND)
-        self.metadata = Metadata.of(options.one("metadata"), self.recipe.language)
         self.reading = Reading.of(options)
+        self.metadata = Metadata.of(options.one("metadata"), self.recipe.language, self.reading.id_column)
         self.on_notice: NoticeHandler = options.one("on_notice", raise_failure)
         self.progress: bool = options.one("progress", True)
         self._tagging, self.classifiers = self.recipe.split()
@@ -82,7 +82,7 @@ class Collection:
         done = 0
         with (
             Progress("Reading", lambda: None, "passage", self.progress) as bar,
-            as_files(self.inputs, self.reading) as paths,
+            as_files(None if self.run else self.inputs, self.reading) as paths,
         ):
             for spans, mentions in self._of_run(self.run) if self.run else self._of_inputs(paths):
                 spans = spans.with_columns(end=pl.col("start") + pl.col("text").str.len_chars())

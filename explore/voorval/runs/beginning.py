@@ -17,7 +17,13 @@ from voorval.runs.frames import keep_frame
 from voorval.runs.manifest import Manifest, new_manifest
 from voorval.runs.stored import stored_metadata
 
-_SETTING_NAMES = {"lexicon_hash": "lexicon", "types": "--type", "regions": "--region", "models": "set of models"}
+_SETTING_NAMES = {
+    "lexicon_hash": "lexicon",
+    "types": "--type",
+    "regions": "--region",
+    "models": "set of models",
+    "spelling_rules": "--variants or --language",
+}
 
 
 @dataclass(frozen=True)

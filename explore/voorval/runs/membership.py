@@ -53,9 +53,9 @@ def admit(known: list[RunInput], named: Sequence[Named], run: StrPath) -> dict[s
     folder = os.path.realpath(run)
     by_place = {os.path.realpath(own["path"]): own for own in known}
     spelt: dict[str, str] = {}
-    matches = [by_place.get(os.path.realpath(item.path)) for item in named]
-    taken = {id(own) for own in matches}
-    free = [own for own in known if id(own) not in taken]
+    named_places = {os.path.realpath(item.path) for item in named}
+    # Only an input that the command does not name by its old path can have moved.
+    free = [own for own in known if os.path.realpath(own["path"]) not in named_places]
     _follow_the_run(free, folder)
     by_place |= {os.path.realpath(own["path"]): own for own in free}
     missing = [own for own in free if _is_absent(own["path"])]
@@ -140,6 +140,7 @@ def _follow_the_run(inputs: list[RunInput], folder: str) -> None:
 
 
 def _moved_to(item: Named, free: list[RunInput], missing: list[RunInput]) -> RunInput | None:
+    """The known input that this one is. A missing one is taken off that list, so that it moves only once."""
     # Format version 1 knew its inputs only as they were typed.
     for own in free:
         if not own["relative"] and os.path.normpath(own["given"]) == os.path.normpath(item.path):

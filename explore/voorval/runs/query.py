@@ -20,7 +20,8 @@ Pairs: TypeAlias = Mapping[str, Any] | OneOrMany[str | tuple[str, str]]
 class Query:
     """Which mentions to keep: `Query(types="Sinking", near="schip", start=1660)`.
 
-    All that is given must hold; within `types`, `forms` and `documents`, any one. `*` stands for any text.
+    All that is given must hold; within `types`, `forms` and `documents`, any one; of `near`, each.
+    `*` stands for any text.
     """
 
     types: list[str]
@@ -79,6 +80,10 @@ class Query:
             base = cls()
         elif not isinstance(base, Query):
             raise VoorvalError(f"say what {base!r} is, as in types={base!r}, forms={base!r} or by={base!r}.")
+        for name, value in filters.items():
+            # The commands give () for an option that is absent.
+            if not isinstance(value, tuple | None) and not listed(value):
+                raise VoorvalError(f"{name} is empty, so nothing could fit. Leave it out to keep everything.")
         with Options(filters) as given:
             return cls(
                 types=given.many("types") or base.types,
@@ -121,7 +126,10 @@ def _pairs(given: Pairs) -> list[tuple[str, str]]:
     pairs = []
     for item in listed(given):
         if isinstance(item, Mapping):
-            pairs += [(name, value) for name, values in item.items() for value in texts_of(values)]
+            for name, values in item.items():
+                if not listed(values):
+                    raise VoorvalError(f"no value is given for '{name}', so nothing could fit.")
+                pairs += [(name, value) for value in texts_of(values)]
         elif isinstance(item, tuple):
             pairs.append((item[0], item[1]))
         else:

@@ -1,9 +1,11 @@
 """A run's text, a page at a time, with its mentions marked."""
 
+from html import escape
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from voorval.corpus.metadata import DATES
 from voorval.document.marking import Stretch, highlighted, stretches
 from voorval.errors import VoorvalError, counted
 from voorval.runs.folder import number_of
@@ -24,6 +26,8 @@ class MarkedPage(NamedTuple):
     """The document's row in the run's catalogue."""
     earlier: Place | None
     later: Place | None
+    chosen: int | None = None
+    """The start of the mention that was asked for."""
 
     @property
     def text(self) -> str:
@@ -35,7 +39,9 @@ class MarkedPage(NamedTuple):
         return f"<Page {self.page or self.document}: {mentions}>"
 
     def _repr_html_(self) -> str:
-        return highlighted(self.stretches)
+        dates = [str(day) for name in DATES if (day := self.facts.get(name))]
+        about = filter(None, [self.document, self.page, " to ".join(dict.fromkeys(dates))])
+        return f"<p><b>{escape(' · '.join(about))}</b></p>{highlighted(self.stretches, self.chosen)}"
 
 
 def marked_page(run: StoredRun, document: str, at: int = 0, page: str | None = None) -> MarkedPage:

@@ -1,6 +1,7 @@
 """A run, and the questions that it answers."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -161,7 +162,7 @@ class Run:
         cooccurrence: bool = False,
         **filters: Any,
     ) -> "Chart":
-        """What `stats` counts, as a picture for a notebook."""
+        """What `stats` counts, as a picture for a notebook. `stats(output="chart.png")` saves one."""
         from voorval.runs.charts import Chart
 
         query = Query.of(query, filters)
@@ -171,9 +172,11 @@ class Run:
         """Each `document` that has this in its name, with its number of `words` and its metadata."""
         return documents_named(self.stored, name).collect()
 
-    def read(self, document: str, at: int = 0, page: str | None = None) -> MarkedPage:
-        """A page with its mentions: the one of this id, or the one that holds the offset `at`."""
-        return marked_page(self.stored, str(document), at, page)
+    def read(self, document: str | Mapping[str, Any], at: int | None = None, page: str | None = None) -> MarkedPage:
+        """A page with its mentions: that of a row of `search`, the one of this id, or the one with the offset `at`."""
+        if isinstance(document, str | int):
+            return marked_page(self.stored, str(document), at or 0, page)._replace(chosen=at)
+        return self.read(document["document"], document["start"])
 
     def _counts(self, query: Query, by: OneOrMany[str], years: int, cooccurrence: bool) -> Counts | pl.DataFrame:
         check_range("years", years, 1)

@@ -38,6 +38,7 @@ class Settlement:
         self._parts = parts
         self._renamed = renamed
         listings = [run.scan("documents", [p["id"]]).select("key", "words", "first").collect() for p in self._parts]
+        # All parts' rows are numbered together. `_owners` has each row's part, and `_starts` each part's first row.
         self._sizes = np.array([listing.height for listing in listings], np.int64)
         self._starts = np.cumsum(self._sizes) - self._sizes
         self._owners = np.repeat(np.arange(len(listings)), self._sizes)
@@ -68,7 +69,8 @@ class Settlement:
             return np.full(len(self.keys), _DROPPED)
         at = np.minimum(distinct.searchsorted(self.keys), len(distinct) - 1)
         _, first_row, same_key = np.unique(self.keys, return_index=True, return_inverse=True)
-        is_kept = (distinct[at] == self.keys) & (self._owners == self._owners[first_row][same_key])
+        first_owner = self._owners[first_row[same_key]]
+        is_kept = (distinct[at] == self.keys) & (self._owners == first_owner)
         return np.where(is_kept, first_wanted[at], _DROPPED)
 
     def _stretches(self) -> list[_Stretch]:

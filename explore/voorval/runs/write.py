@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from voorval.corpus.frames import Texts, documents_in
+from voorval.corpus.frames import Texts, documents_in, doubtful_id
 from voorval.corpus.inputs import Inputs, Paths, as_paths
 from voorval.corpus.metadata import Metadata
 from voorval.corpus.reading import NoticeHandler, raise_failure, read
@@ -21,7 +21,6 @@ from voorval.options import listed
 from voorval.runs.beginning import Request, begin
 from voorval.runs.ending import End, Outcome, end
 from voorval.runs.folder import CONTEXT, RunFolder
-from voorval.runs.frames import check_ids
 from voorval.runs.membership import Named
 from voorval.runs.share import RunSummary, Share
 from voorval.tagger.recipe import TaggerSource
@@ -82,7 +81,8 @@ def _of_frames(frames: list[Frame], reading: Reading) -> pl.DataFrame | None:
     documents = pl.concat(documents_in(frame, reading, needs_ids=True) for frame in frames)
     if documents.is_empty():
         raise NoDocumentsError
-    check_ids(documents)
+    if doubt := doubtful_id(documents):
+        raise VoorvalError(f"{doubt}. In a run, each row needs an id of its own.")
     return documents
 
 

@@ -19,5 +19,6 @@ class _Callable(ModuleType):
 
 
 sys.modules[__name__].__class__ = _Callable
+__doc__ = inspect.getdoc(evaluate) or ""
 
 __all__ = ["Agreement", "agree", "evaluate"]

@@ -50,6 +50,9 @@ def evaluate(
     with Options(options) as given:
         recipe = Recipe.of(lexicon, given)
         reading = Reading.of(given)
+        # These only choose what the command prints. The result has every table.
+        given.many("by")
+        given.one("errors")
     check_range("level", level, 1)
     rules = Protocol.named(protocol) if protocol else None
     if layer is None:

@@ -36,11 +36,20 @@ def in_memory(frame: Any) -> Any:
     return frame.reset_index(named) if named else frame
 
 
+def index_name(frame: Any) -> str | None:
+    """That of a pandas frame's index, if it has one."""
+    name = getattr(getattr(frame, "index", None), "name", None)
+    return None if name is None else str(name)
+
+
 def column_texts(column: Any) -> list[str]:
     """Each cell as a spreadsheet would hold it. A missing one is empty."""
     if hasattr(column, "isna"):
         column = column.astype(object).mask(column.isna(), None)
-    return [cell_text(cell) for cell in column.to_list()]
+    # pandas makes 3 into 3.0 where a column has gaps.
+    return [
+        f"{cell:.0f}" if isinstance(cell, float) and cell.is_integer() else cell_text(cell) for cell in column.to_list()
+    ]
 
 
 def frame_rows(frame: Frame) -> Iterator[list[str]]:

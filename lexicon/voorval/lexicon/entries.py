@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from voorval.errors import VoorvalError, counted, warn
+from voorval.files import StrPath
 from voorval.files.frames import Table, is_frame, table_name
 from voorval.lexicon.ontology import BUNDLED, Ontology
 from voorval.lexicon.rows import Entry, NewTypes, Row, parse_relation, read_rows, split_forms
@@ -45,6 +46,8 @@ class Lexicon:
                 self.entries += part.entries
                 self.files += part.files
                 known = Ontology([*known, *part.ontology] if ontology is not None else [*part.ontology, *known])
+            elif hasattr(part, "task"):
+                raise VoorvalError("this is a model, not a lexicon. Give it as model=.")
             else:
                 tables.append(part)
         if tables:
@@ -67,7 +70,7 @@ class Lexicon:
         entries = []
         errors = []
         for table in tables:
-            for row in _rows_of(table):
+            for row in _rows_of(table, known):
                 for error in row.errors():
                     errors.append(f"{row.place}: {error}")
                 label = type_name(row.label, row.upper_classes)
@@ -125,6 +128,13 @@ class Lexicon:
         chosen.files = self.files
         return chosen
 
+    def save(self, path: StrPath) -> None:
+        """Write it as a .csv, .tsv or .xlsx file. A lexicon that someone has edited is not replaced."""
+        from voorval.files.results import save_table
+
+        table = self.table()
+        save_table([table], path, for_people=table.columns)
+
     def table(self) -> "pl.DataFrame":
         """A row for each entry, which loads again as this lexicon: new types bring their parents along."""
         import polars as pl
@@ -140,11 +150,11 @@ class Lexicon:
         return table.with_columns(parent=pl.col("label").replace_strict(parents, default=None)) if parents else table
 
 
-def _rows_of(table: Table | Mapping[str, str]) -> Iterator[Row]:
+def _rows_of(table: Table | Mapping[str, str], known: Ontology) -> Iterator[Row]:
     if not isinstance(table, Mapping):
         yield from read_rows(table)
         return
     for number, (forms, label) in enumerate(table.items(), 1):
-        if not isinstance(label, str):
+        if not isinstance(label, str) or (forms in known and forms[:1].isupper() and label not in known):
             raise VoorvalError(f"'{forms}' has no event type. Write {{form: type}}, as in {{'vertrocken': 'Leaving'}}.")
         yield Row("the dictionary", number, split_forms(forms), label, "", ("", ""), ())

@@ -163,7 +163,8 @@ class Ontology:
 
     def unknown(self, name: str) -> str:
         """The message for a name that is no type."""
-        return f"unknown event type '{name}'.{did_you_mean(name, (t.name for t in self))}"
+        hint = did_you_mean(name, (t.name for t in self)) or " `voorval lexicon show` lists the types."
+        return f"unknown event type '{name}'.{hint}"
 
 
 def _read_table(table: Table) -> Iterator[EventType]:

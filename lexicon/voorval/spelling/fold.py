@@ -119,6 +119,7 @@ class Folded(NamedTuple):
         # With no gap in sight argmin is 0, so a script that is written without spaces is cut anywhere.
         rest = windows[firsts + _LONGEST_WORD].argmin(1) * in_word[firsts + _LONGEST_WORD - 1]
         begun = windows[stops][:, ::-1].argmin(1) * in_word[stops + _LONGEST_WORD]
+        # Two unrelated offsets in one call: the start of the word cut at the end, and the end of that cut at the start.
         cut_words_start, cut_words_end = self.source_spans(stops - begun, firsts + rest)
         return np.where(rest, cut_words_end, starts), np.where(begun, cut_words_start, ends)
 

@@ -87,18 +87,20 @@ def _marked_spans(
     return spans
 
 
-def highlighted(pieces: Iterable[Stretch]) -> str:
-    """HTML that needs no style sheet."""
-    content = "".join(_mark(piece) if piece.mentions else escape(piece.text) for piece in pieces)
+def highlighted(pieces: Iterable[Stretch], chosen: int | None = None) -> str:
+    """HTML that needs no style sheet. The mention that starts at `chosen` gets a frame."""
+    content = "".join(_mark(piece, piece.start == chosen) if piece.mentions else escape(piece.text) for piece in pieces)
     # The class keeps a notebook from reading the text between two dollar signs as a formula.
     attributes = 'class="tex2jax_ignore mathjax_ignore" dir="auto" style="white-space: pre-wrap; line-height: 1.9"'
     return f"<div {attributes}>{content}</div>"
 
 
-def _mark(piece: Stretch) -> str:
+def _mark(piece: Stretch, is_chosen: bool) -> str:
     first = piece.mentions[0]
     colour = f"hsl({_HUES[first['family']]}, 85%, 85%)" if first["family"] in _HUES else "#e4e4e4"
     style = f"background: {colour}; color: #000; border-radius: 4px; padding: 1px 3px"
+    if is_chosen:
+        style += "; outline: 3px solid #c8553d"
     labels = escape(", ".join(mention["label"] for mention in piece.mentions))
     label = f'<b style="font-size: 0.7em; margin-left: 0.5em">{labels}</b>'
     return f'<mark style="{style}" title="{escape(first["definition"])}">{escape(piece.text)}{label}</mark>'

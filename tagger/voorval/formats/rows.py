@@ -17,7 +17,7 @@ TableRow = tuple[str, int, str, str, Sequence[str]]
 of any extra columns that were asked for."""
 IsExtra = Callable[[str], bool] | None
 """Chooses further columns by their headings."""
-_MENTIONS = {"document", "start", "end", "label"}
+MENTION_HEADINGS = {"document", "start", "end", "label"}
 _PAGES_OF_A_RUN = {"document", "page", "start", "text"}
 _OTHER_RESULTS = ({"document", "left", "right"}, {"document", "cluster", "duplicate_of"})
 
@@ -52,7 +52,7 @@ def _columns(header: list[str], reading: Reading, is_extra: IsExtra) -> _Columns
 
 
 def _refuse_our_results(headings: set[str], has_ids: bool) -> None:
-    if headings >= _MENTIONS:
+    if headings >= MENTION_HEADINGS:
         raise MissingColumnsError("this is a table of mentions, not of documents.")
     if not has_ids and (headings == _PAGES_OF_A_RUN or any(headings >= kind for kind in _OTHER_RESULTS)):
         raise MissingColumnsError("this is a table of voorval's results, not of documents.")

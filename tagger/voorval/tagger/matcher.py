@@ -51,6 +51,7 @@ class Matcher:
         self._automaton = ENGINES[engine](list(patterns) or [GAP_BYTE + b"\xff"])
         self._form_of_pattern = np.fromiter(patterns.values(), np.intp, len(patterns))
         self._count = len(forms)
+        # Each pair as one number, so that np.isin can look it up.
         self._exclusions = np.array([phrase * self._count + form for phrase, form in exclusions], np.intp)
         self._excludes = np.zeros(self._count, bool)
         self._excludes[self._exclusions // max(self._count, 1)] = True
@@ -84,9 +85,11 @@ class Matcher:
         windows = np.lib.stride_tricks.sliding_window_view(padded, width)[breaks]
         windows[:, -1] = GAP
         starts, ends, patterns = self._automaton.scan(windows.tobytes())
+        # The windows lie end to end, so a match that closes one ends at a multiple of their width.
         closing = ends % width == 0
         at = breaks[ends[closing] // width - 1]
-        return self._identify(folded, at - (ends - starts)[closing] + 2, at, patterns[closing])
+        without_gaps = (ends - starts)[closing] - 2
+        return self._identify(folded, at - without_gaps, at, patterns[closing])
 
     def _without_excluded(self, hits: Matches) -> Matches:
         phrases = hits.take(self._excludes[hits.forms])

@@ -17,7 +17,7 @@ from voorval.errors import VoorvalError
 _ENDINGS = re.compile(r"(\.[a-z][a-z0-9]{1,6})+$")
 _INVENTORY = re.compile(r"_([^_/]+)_\d+(?:-\d+)?(?:[ .][^/]*)?$")
 _NUMBER = re.compile(r"\d+[a-z]?")
-# A folder's closeness is its depth, which is less.
+# The closer row wins. A folder's closeness is its depth in the path, so these three beat any folder.
 _INVENTORY_CLOSENESS = 1000
 _FILE_CLOSENESS = 1001
 _NAME_CLOSENESS = 1002
@@ -29,7 +29,7 @@ class _Match(NamedTuple):
     """How deep in the document's path the key ends, and how many of its steps it names."""
     entry: int
     kind: str
-    """What the key was found as: "file", "inventory" or "folder"."""
+    """What the key was found as: "file", "page", "inventory" or "folder"."""
 
 
 class _Folder(NamedTuple):
@@ -153,7 +153,10 @@ class Describer:
         return matches
 
     def _is_a_volume(self, name: str, folder: _Folder, entry: int) -> bool:
-        """Whether a file with a number for its name is a whole volume, and not a page of one."""
+        """Whether a file with a number for its name is a whole volume, and not a page of one.
+
+        3598.txt is a volume. 3598/12.txt is a page, and so is letters/0012.txt. A lone 0012.txt could be either.
+        """
         if folder.is_numbered or any(self._files[match.entry] == self._files[entry] for match in folder.matches):
             return False
         if not name.startswith("0") or name.startswith(self._keys[entry]):

@@ -10,7 +10,7 @@ from voorval.corpus.metadata import keys, periods
 from voorval.corpus.unpack import printable
 from voorval.errors import ContentError, counted, warn
 from voorval.files import StrPath
-from voorval.files.frames import FRAME_NAME, Table, frame_rows, is_frame, table_name
+from voorval.files.frames import FRAME_NAME, Table, frame_rows, index_name, is_frame, table_name
 from voorval.files.receipts import digest
 from voorval.files.sheets import Sheet, loose, open_sheets, row_place, unescape
 from voorval.options import OneOrMany, listed
@@ -41,27 +41,30 @@ class Metadata:
         self.table = table
 
     @classmethod
-    def load(cls, sources: "MetadataSource", months: Months | None = None) -> "Metadata":
-        """Read one table or several, which add to each other's facts."""
+    def load(cls, sources: "MetadataSource", months: Months | None = None, id_column: str = "id") -> "Metadata":
+        """Read one table or several, which add to each other's facts. `id_column` is that of the documents."""
         tables = []
         for source in listed(sources):
             if isinstance(source, Metadata):
                 tables.append(source.table)
                 continue
-            with open_sheets(source, _COLUMNS, ["key"]) as sheets:
+            # A table of documents may be its own metadata, whatever it calls its ids.
+            own_id = (index_name(source) or id_column) if id_column == "id" else id_column
+            columns = _COLUMNS | {"key": (*_ANY_KEY, own_id), "id": (id_column, "id", own_id)}
+            with open_sheets(source, columns, ["key"]) as sheets:
                 own = pl.concat((_read(sheet, source, months) for sheet in sheets), how="diagonal")
                 tables.append(_without_repeats(own))
         return cls(pl.concat(tables, how="diagonal"))
 
     @classmethod
-    def of(cls, sources: "MetadataSource", language: StrPath = "none") -> "Metadata | None":
+    def of(cls, sources: "MetadataSource", language: StrPath = "none", id_column: str = "id") -> "Metadata | None":
         """For a `metadata` option, which may be empty. The language gives the names of the months."""
         given = listed(sources)
         if not given:
             return None
         from voorval.spelling.variants import Rules
 
-        return cls.load(given, Rules.load(language).months)
+        return cls.load(given, Rules.load(language).months, id_column)
 
     def __repr__(self) -> str:
         return f"<Metadata: {counted(self.table.height, 'key')} with {', '.join(self.columns)}>"
