@@ -80,9 +80,10 @@ def _print_forms(chosen: "voorval.Lexicon", names: set[str]) -> None:
             continue
         click.secho(f"{plain(event_type.name)}: {plain(event_type.definition)}", bold=True)
         lists = {"roles": list(event_type.roles), "isOfType": [], "evokes": []}
-        for entry in chosen:
+        for entry in chosen.alternatives():
             if entry.label == event_type.name:
-                lists[entry.relation].append(entry.form)
+                conditions = ", ".join(entry.conditions.phrases())
+                lists[entry.relation].append(f"{entry.form} ({conditions})" if conditions else entry.form)
         for title, items in lists.items():
             if items:
                 click.echo(click.wrap_text(plain("; ".join(items)), 100, f"  {title}: ", "    "))

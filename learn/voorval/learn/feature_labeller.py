@@ -11,7 +11,7 @@ from voorval.learn.features import Features
 from voorval.learn.labellers import Labeller, Probabilities
 from voorval.learn.network import Head, Network
 from voorval.learn.tokens import View
-from voorval.lexicon import Entry, Lexicon, Ontology
+from voorval.lexicon import Conditions, Entry, Lexicon, Ontology
 from voorval.spelling.variants import Rules
 from voorval.tagger.variants import VariantTagger
 from voorval.vectors import Matrix, Vectors
@@ -37,9 +37,11 @@ class FeatureLabeller(Labeller):
         np.savez(folder / "weights.npz", **{name: weights.astype(np.float16) for name, weights in arrays.items()})
         if features.vectors:
             features.vectors.save(folder / "vectors")
+        entries = features.lexicon.lexicon.entries
         content = {
             "names": {kind: list(names) for kind, names in features.names.items()},
-            "lexicon": [entry[:4] for entry in features.lexicon.lexicon.entries],
+            "lexicon": [entry[:4] for entry in entries],
+            "conditions": {n: entry.conditions.cells() for n, entry in enumerate(entries) if any(entry.conditions)},
             "rules": features.rules.table,
         }
         (folder / "features.json").write_text(json.dumps(content), "ascii")
@@ -50,6 +52,9 @@ class FeatureLabeller(Labeller):
         """The reverse of `save`."""
         content = json.loads((folder / "features.json").read_bytes())
         entries = [Entry(form, label, how, tuple(phrases)) for form, label, how, phrases in content["lexicon"]]
+        # Format version 1 has none.
+        for number, cells in content.get("conditions", {}).items():
+            entries[int(number)] = entries[int(number)]._replace(conditions=Conditions.parse(cells))
         rules = Rules.from_table(content["rules"])
         vectors = Vectors.open(folder / "vectors") if has_vectors else None
         names = {kind: {name: n for n, name in enumerate(listed)} for kind, listed in content["names"].items()}

@@ -26,7 +26,7 @@ from voorval.learn.spans import SpanModel
 from voorval.learn.triggers import Triggers
 from voorval.lexicon import Ontology
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SPAN_MODELS: dict[str, type[SpanModel]] = {"triggers": Triggers, "arguments": Arguments, "entities": Entities}
 _REMEDY = "Copy the whole folder again, or train it again."
 

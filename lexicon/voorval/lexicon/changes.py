@@ -31,11 +31,11 @@ def diff(old: LexiconSource, new: LexiconSource, *, ontology: Table | Ontology |
 
 def _meanings(lexicon: Lexicon) -> dict[str, str]:
     meanings: dict[str, list[str]] = {}
-    for (form, _), entry in sorted(lexicon.distinct.items()):
-        meanings.setdefault(form, []).append(_describe(entry))
+    for entry in sorted(lexicon.alternatives(), key=lambda entry: entry.label):
+        meanings.setdefault(normalise(entry.form), []).append(_describe(entry))
     return {form: "; ".join(labels) for form, labels in meanings.items()}
 
 
 def _describe(entry: Entry) -> str:
     exclusions = sorted(f"not in '{normalise(p)}'" for p in entry.exclusions if stands_in(entry.form, p))
-    return f"{entry.label} ({', '.join([entry.relation, *exclusions])})"
+    return f"{entry.label} ({', '.join([entry.relation, *exclusions, *entry.conditions.phrases()])})"

@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 from voorval.errors import did_you_mean
 from voorval.files.frames import Table
 from voorval.files.sheets import row_place
+from voorval.lexicon.conditions import ALWAYS, Conditions
 from voorval.lexicon.entries import BUNDLED_LEXICON
 from voorval.lexicon.ontology import Ontology, type_key
 from voorval.lexicon.rows import NewTypes, Row, parse_relation, read_rows
-from voorval.lexicon.slips import garbling
+from voorval.lexicon.slips import cancelling, garbling
 from voorval.spelling import normalise, stands_in
 
 Severity = Literal["error", "warning", "note"]
@@ -65,8 +66,10 @@ def _doubts(row: Row, known: Ontology, extended: Ontology) -> Iterator[str]:
     for form in row.forms:
         if "," in form or any(_look_alike(*pair) for pair in pairwise(normalise(form).split())):
             yield f"'{form}' is read as one phrase. Is a ';' missing?"
-        if doubt := garbling(form):
-            yield doubt
+        yield from filter(None, (garbling(form), cancelling(form, row.exclusions)))
+    if isinstance(row.conditions, Conditions):
+        for word in set(map(normalise, row.conditions.near)).intersection(map(normalise, row.conditions.not_near)):
+            yield f"'{word}' is under both near and not_near, so it never helps."
     for phrase in row.exclusions:
         if not any(stands_in(form, phrase) for form in row.forms):
             yield f"the exclusion '{phrase}' holds none of the row's forms, so it does nothing."
@@ -90,6 +93,10 @@ def _repeats(row: Row, seen: dict[str, dict[str, Row]]) -> Iterator[Problem]:
             message = f"'{form}' is also {other.label} ({where}), so it gets both labels."
         elif parse_relation(same.relation) != parse_relation(row.relation):
             message = f"'{form}' conflicts with {where}, whose relation {parse_relation(same.relation)} is used."
+        elif ALWAYS not in (same.conditions, row.conditions) and same is not row:
+            continue
+        elif same.conditions != row.conditions:
+            message = f"'{form}' is also in {where}, and counts everywhere since one of the two has no conditions."
         else:
             message = f"'{form}' is repeated ({'this row' if same is row else where})."
         yield _problem(row, "warning" if same else "note", message)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, TypeAlias
 from voorval.errors import VoorvalError, counted, warn
 from voorval.files import StrPath
 from voorval.files.frames import Table, is_frame, table_name
+from voorval.files.receipts import digest
+from voorval.lexicon.conditions import ALWAYS, HEADINGS, Conditions
 from voorval.lexicon.ontology import BUNDLED, Ontology
 from voorval.lexicon.rows import Entry, NewTypes, Row, parse_relation, read_rows, split_forms
 from voorval.lexicon.slips import likely_slips
@@ -75,8 +77,9 @@ class Lexicon:
                     errors.append(f"{row.place}: {error}")
                 label = type_name(row.label, row.upper_classes)
                 relation = parse_relation(row.relation) or ""
-                for form in row.forms:
-                    entries.append(Entry(form, label, relation, row.exclusions, row.file, row.number, row.sheet))
+                conditions = ALWAYS if isinstance(row.conditions, str) else row.conditions
+                rest = (label, relation, row.exclusions, row.file, row.number, row.sheet, conditions)
+                entries += [Entry(form, *rest) for form in row.forms]
             if not (is_frame(table) or isinstance(table, Mapping) or table is BUNDLED_LEXICON):
                 self.files.append(table_name(table))
         if len(errors) > _MOST_ERRORS:
@@ -105,6 +108,11 @@ class Lexicon:
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()
+
+    @cached_property
+    def checksum(self) -> str:
+        """Changes when what the lexicon finds does. A run keeps it."""
+        return digest([e[:4] if e.conditions == ALWAYS else (*e[:4], *e.conditions) for e in self.entries])
 
     @cached_property
     def _forms(self) -> set[str]:
@@ -139,15 +147,45 @@ class Lexicon:
         """A row for each entry, which loads again as this lexicon: new types bring their parents along."""
         import polars as pl
 
+        rows = [
+            {
+                "form": entry.form,
+                "relation": entry.relation,
+                "label": entry.label,
+                "except": "; ".join(entry.exclusions),
+            }
+            | entry.conditions.cells()
+            for entry in self.alternatives()
+        ]
+        columns = [
+            "form",
+            "relation",
+            "label",
+            "except",
+            *(name for name in HEADINGS if any(row[name] for row in rows)),
+        ]
         bundled = Ontology.load()
-        entries = self.distinct.values()
-        labels = {entry.label for entry in entries}
-        rows = [(entry.form, entry.relation, entry.label, "; ".join(entry.exclusions)) for entry in entries]
+        labels = {entry.label for entry in self.entries}
         ancestors = dict.fromkeys(name for label in sorted(labels) for name in self.ontology.lineage(label))
         parents = {name: parent for name in ancestors if name not in bundled and (parent := self.ontology[name].parent)}
-        rows += [("", "", name, "") for name in parents if name not in labels]
-        table = pl.DataFrame(rows, dict.fromkeys(("form", "relation", "label", "except"), pl.String), orient="row")
+        rows += [dict.fromkeys(columns, "") | {"label": name} for name in parents if name not in labels]
+        table = pl.DataFrame({name: [row[name] for row in rows] for name in columns}, dict.fromkeys(columns, pl.String))
         return table.with_columns(parent=pl.col("label").replace_strict(parents, default=None)) if parents else table
+
+    def alternatives(self) -> list[Entry]:
+        """The distinct entries, each once for each set of conditions under which it counts."""
+        spellings: dict[tuple[str, str], dict[tuple[str, Conditions], Entry]] = {}
+        for entry in self.entries:
+            written = entry.form if entry.conditions.match_case else ""
+            spellings.setdefault((normalise(entry.form), entry.label), {}).setdefault(
+                (written, entry.conditions), entry
+            )
+        found = []
+        for key, own in spellings.items():
+            first = self.distinct[key]
+            counting = [own["", ALWAYS]] if ("", ALWAYS) in own else own.values()
+            found += [first._replace(form=entry.form, conditions=entry.conditions) for entry in counting]
+        return found
 
 
 def _rows_of(table: Table | Mapping[str, str], known: Ontology) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from urllib.parse import quote
 
+from voorval.lexicon.conditions import GAP_WORDS, phrase_parts
 from voorval.lexicon.entries import Lexicon
 from voorval.lexicon.ontology import BUNDLED
 
@@ -17,8 +18,13 @@ def _viewer() -> dict[str, str]:
 
 def search_query(lexicon: Lexicon) -> str:
     """Every form, quoted and joined by OR."""
-    forms = dict.fromkeys(form for form, _ in lexicon.distinct)
-    return " OR ".join('"' + form.replace("\\", "\\\\").replace('"', '\\"') + '"' for form in forms)
+    return " OR ".join(map(_quoted, dict.fromkeys(form for form, _ in lexicon.distinct)))
+
+
+def _quoted(form: str) -> str:
+    parts = phrase_parts(form)
+    escaped = " ".join(parts).replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"~{GAP_WORDS}' if len(parts) > 1 else f'"{escaped}"'
 
 
 def search_link(query: str, template: str | None = None) -> str:

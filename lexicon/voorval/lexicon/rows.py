@@ -1,12 +1,14 @@
 """A lexicon's rows, as curators write them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from voorval.errors import ContentError
 from voorval.files.frames import Table, table_name
 from voorval.files.sheets import loose, open_sheets, row_place
+from voorval.lexicon.conditions import ALWAYS, HEADINGS, Conditions
 from voorval.lexicon.ontology import EventType, Ontology, split_list, type_key
 
 COLUMNS = {
@@ -16,6 +18,7 @@ COLUMNS = {
     "parent": ("upperclass_1", "upperclass", "parent"),
     "grandparent": ("upperclass_2",),
     "exclusions": ("except", "exclusions", "exclude"),
+    **HEADINGS,
 }
 REQUIRED = ("forms", "label")
 MAX_FORM_LENGTH = 300
@@ -36,6 +39,7 @@ class Entry(NamedTuple):
     file: str = ""
     row: int = 0
     sheet: str = ""
+    conditions: Conditions = ALWAYS
 
     @property
     def place(self) -> str:
@@ -53,6 +57,8 @@ class Row(NamedTuple):
     upper_classes: tuple[str, str]
     exclusions: tuple[str, ...]
     sheet: str = ""
+    conditions: Conditions | str = ALWAYS
+    """Or what is wrong with them."""
 
     @property
     def place(self) -> str:
@@ -62,6 +68,8 @@ class Row(NamedTuple):
         """What stops the row from being used."""
         if self.forms and not self.label:
             yield f"'{self.forms[0]}' has no label. Give it an event type."
+        if isinstance(self.conditions, str):
+            yield self.conditions
         if parse_relation(self.relation) is None:
             yield f"unknown relation '{self.relation}'. Write isOfType or evokes, or leave it empty."
         for form in (*self.forms, *self.exclusions):
@@ -84,11 +92,20 @@ def split_forms(cell: str) -> list[str]:
     return split_list(_INVISIBLE.sub("", cell).replace("\n", ";"))
 
 
+def row_conditions(cells: Mapping[str, str]) -> Conditions | str:
+    """A row's conditions, or what is wrong with them."""
+    try:
+        return Conditions.parse(cells) if any(map(cells.get, HEADINGS)) else ALWAYS
+    except ContentError as error:
+        return str(error)
+
+
 def read_rows(table: Table) -> Iterator[Row]:
     """The rows of every sheet that has a lexicon's columns."""
     file = table_name(table)
     with open_sheets(table, COLUMNS, REQUIRED) as sheets:
         for sheet in sheets:
+            has_conditions = not sheet.positions.keys().isdisjoint(HEADINGS)
             for number, row in sheet.records():
                 label = row["label"]
                 yield Row(
@@ -100,6 +117,7 @@ def read_rows(table: Table) -> Iterator[Row]:
                     (row.get("parent", ""), row.get("grandparent", "")),
                     tuple(split_forms(row["exclusions"])) if row.get("exclusions") else (),
                     sheet.title,
+                    row_conditions(row) if has_conditions else ALWAYS,
                 )
 
 

@@ -8,6 +8,7 @@ from itertools import islice
 from voorval.errors import did_you_mean
 from voorval.lexicon.ontology import Ontology
 from voorval.lexicon.rows import Entry
+from voorval.spelling import normalise
 
 _MOST_SLIPS = 100
 _SPREADSHEET_ERRORS = {"#NAME?", "#REF!", "#N/A", "#VALUE!"}
@@ -24,8 +25,18 @@ def likely_slips(entries: Sequence[Entry], known: Ontology) -> Iterator[str]:
     for label, entry in sorted(new_labels.items())[:_MOST_SLIPS]:
         if hint := did_you_mean(label, names):
             yield f"{entry.place}: '{label}' is used as a new event type.{hint}"
+    cancelled = (f"{entry.place}: {doubt}" for entry in entries if (doubt := cancelling(entry.form, entry.exclusions)))
+    yield from islice(cancelled, _MOST_SLIPS)
     garbled = (f"{entry.place}: {doubt}" for entry in entries if (doubt := garbling(entry.form)))
     yield from islice(garbled, _MOST_SLIPS)
+
+
+def cancelling(form: str, exclusions: Sequence[str]) -> str | None:
+    """A message if one of the exclusions is the form itself."""
+    for phrase in exclusions:
+        if normalise(phrase) == normalise(form):
+            return f"the exclusion '{phrase}' cancels '{form}' everywhere. For capitals to count, use match_case."
+    return None
 
 
 def garbling(form: str) -> str | None:

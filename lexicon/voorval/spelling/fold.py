@@ -29,6 +29,7 @@ _CODES |= {c: code for code, c in enumerate(sorted(set(string.punctuation) - set
 _CODES["’"] = _CODES["'"]
 GAP = ord("0") - 1
 GAP_BYTE = bytes([GAP])
+_LEVEL = bytes(max(code, GAP) for code in range(256))
 _LONGEST_WORD = 48
 _IOTA_SUBSCRIPT = "\u0345"
 
@@ -148,6 +149,11 @@ class Tally:
 def as_text(words: bytes) -> str:
     """Folded words, spelt as `normalise` spells them."""
     return unicodedata.normalize("NFC", words.decode())
+
+
+def levelled(folded: bytes) -> bytes:
+    """With every code between words made GAP. `Folded.levelled` is the same for a long text."""
+    return folded.translate(_LEVEL)
 
 
 def spaced(folded: bytes, barrier: bytes = b" ") -> bytes:

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from voorval.files.receipts import digest
-from voorval.lexicon import Lexicon, LexiconSource
+from voorval.lexicon import Entry, Lexicon, LexiconSource
+from voorval.lexicon.conditions import ALWAYS, phrase_parts
 from voorval.options import OneOrMany, texts_of
-from voorval.spelling.fold import fold_forms, ranges
+from voorval.spelling.fold import Offsets, fold_forms, ranges
 from voorval.tagger.base import Tagger
 from voorval.tagger.batch import Batch
+from voorval.tagger.conditions import ConditionChecker
 from voorval.tagger.engine import DEFAULT_ENGINE
 from voorval.tagger.matcher import Matcher, Matches, leftmost_longest
+from voorval.tagger.open_phrases import OpenPhrases
 
 
 class LexiconTagger(Tagger):
@@ -27,26 +29,36 @@ class LexiconTagger(Tagger):
         self.ontology = self.lexicon.ontology
         self.types = sorted(self.lexicon.ontology.select(texts_of(types)))
         entries = self.lexicon.entries
-        phrases = list({phrase: None for entry in entries for phrase in entry.exclusions})
-        folded = fold_forms([*(entry.form for entry in entries), *phrases])
+        open_phrases = {entry.form: parts for entry in entries if len(parts := phrase_parts(entry.form)) > 1}
+        # The matcher also finds what excludes a form, and what begins an open phrase. Those have no rows.
+        others = [phrase for entry in entries for phrase in entry.exclusions]
+        others = list(dict.fromkeys([*others, *(parts[0] for parts in open_phrases.values())]))
+        forms = [" ... ".join(open_phrases[e.form]) if e.form in open_phrases else e.form for e in entries]
+        folded = fold_forms([*forms, *others])
         numbers = dict(zip(dict.fromkeys(folded), count()))
-        folded_phrases = dict(zip(phrases, folded[len(entries) :], strict=True))
-        exclusions = {
-            (numbers[folded_phrases[phrase]], numbers[form])
-            for entry, form in zip(entries, folded, strict=False)
-            for phrase in entry.exclusions
-            if form in folded_phrases[phrase]
-        }
         self._forms = list(numbers)
+        own = [numbers[form] for form in folded[: len(entries)]]
+        other_numbers = {text: numbers[form] for text, form in zip(others, folded[len(entries) :], strict=True)}
+        exclusions = set()
+        by_first_part = {}
+        for entry, number in zip(entries, own, strict=True):
+            for phrase in entry.exclusions:
+                if self._forms[number] in self._forms[other_numbers[phrase]]:
+                    exclusions.add((other_numbers[phrase], number))
+            if entry.form in open_phrases:
+                first, *later = open_phrases[entry.form]
+                by_first_part[number] = (other_numbers[first], later)
         self._matcher = Matcher(self._forms, exclusions, engine)
-        self._make_rows([numbers[form] for form in folded[: len(entries)]])
+        self._open_phrases = OpenPhrases(by_first_part, len(numbers), engine) if by_first_part else None
+        rows = self._make_rows(own)
+        self._checker = _checker(entries, rows, self._rows.height, engine)
 
-    def _make_rows(self, form_numbers: list[int]) -> None:
-        """One row for each form and label, the rows of a form side by side. The numbers are those of the entries."""
+    def _make_rows(self, form_numbers: list[int]) -> Offsets:
+        """One row for each form and label, the rows of a form side by side. Returns each entry's row."""
         entries = self.lexicon.entries
         labels = {label: rank for rank, label in enumerate(sorted({entry.label for entry in entries}))}
-        keys = np.array([n * len(labels) + labels[entry.label] for n, entry in zip(form_numbers, entries, strict=True)])
-        distinct, first = np.unique(keys.astype(np.intp), return_index=True)
+        keys = [n * len(labels) + labels[entry.label] for n, entry in zip(form_numbers, entries, strict=True)]
+        distinct, first, rows = np.unique(np.array(keys, np.intp), return_index=True, return_inverse=True)
         self._row_counts = np.bincount(distinct // max(len(labels), 1), minlength=len(self._forms))
         self._first_rows = np.cumsum(self._row_counts) - self._row_counts
         self._rows = pl.DataFrame(
@@ -59,21 +71,48 @@ class LexiconTagger(Tagger):
                 "score": pl.Series([None], dtype=pl.Float64).new_from_index(0, len(first)),
             }
         )
+        return rows
 
     def settings(self) -> dict[str, Any]:
-        return {"lexicon_hash": digest([entry[:4] for entry in self.lexicon.entries]), "types": self.types}
+        return {"lexicon_hash": self.lexicon.checksum, "types": self.types}
 
     def labels(self) -> dict[str, list[str]]:
         return {"event": self._rows["label"].unique().sort().to_list()}
 
     def find(self, batch: Batch) -> pl.DataFrame:
-        hits = self._matcher.find(batch.folded)
-        found = self._found(batch, leftmost_longest(hits.take(self._row_counts[hits.forms] > 0)))
+        matches = self._matcher.find(batch.folded)
+        if self._open_phrases:
+            matches = matches.merged(self._open_phrases.find(batch.folded, matches))
+        # A match that counts under none of its labels must not win an overlap.
+        owners, rows = self._counting(batch, matches)
+        is_counting = np.zeros(len(matches.starts), bool)
+        is_counting[owners] = True
+        is_winner = is_counting.copy()
+        is_winner[is_counting] = leftmost_longest(matches.take(is_counting))
+        found = self._found(batch, matches.take(owners[is_winner[owners]]), rows[is_winner[owners]])
         return found.filter(pl.col("label").is_in(self.types)) if self.types else found
 
-    def _found(self, batch: Batch, hits: Matches) -> pl.DataFrame:
-        counts = self._row_counts[hits.forms]
-        starts, ends = batch.folded.source_spans(hits.starts, hits.ends)
-        rows = ranges(self._first_rows[hits.forms], counts)
-        spans = [pl.Series("start", starts.repeat(counts)), pl.Series("end", ends.repeat(counts))]
-        return pl.DataFrame([*spans, *self._rows[rows].get_columns()])
+    def _counting(self, batch: Batch, matches: Matches) -> tuple[Offsets, Offsets]:
+        """The number of a match and a row, for each label under which a match counts."""
+        counts = self._row_counts[matches.forms]
+        owners = np.repeat(np.arange(len(counts)), counts)
+        rows = ranges(self._first_rows[matches.forms], counts)
+        if not self._checker:
+            return owners, rows
+        holds = self._checker.counts[rows] == 0
+        asking = owners[~holds]
+        holds[~holds] = self._checker.holds(batch, matches.starts[asking], matches.ends[asking], rows[~holds])
+        return owners[holds], rows[holds]
+
+    def _found(self, batch: Batch, matches: Matches, rows: Offsets) -> pl.DataFrame:
+        """The table of these matches, each with this row."""
+        starts, ends = batch.folded.source_spans(matches.starts, matches.ends)
+        return pl.DataFrame([pl.Series("start", starts), pl.Series("end", ends), *self._rows[rows].get_columns()])
+
+
+def _checker(entries: list[Entry], rows: Offsets, row_count: int, engine: str) -> ConditionChecker | None:
+    is_conditional = np.array([entry.conditions != ALWAYS for entry in entries], bool)
+    by_row: dict[int, list[Entry]] = {}
+    for number in np.flatnonzero(is_conditional & ~np.isin(rows, rows[~is_conditional])).tolist():
+        by_row.setdefault(int(rows[number]), []).append(entries[number])
+    return ConditionChecker(by_row, row_count, engine) if by_row else None

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voorval.spelling.fold import GAP, GAP_BYTE, Bytes, Folded, Offsets, ranges
+from voorval.spelling.fold import GAP, GAP_BYTE, Bytes, Folded, Offsets, levelled, ranges
 from voorval.tagger.engine import DEFAULT_ENGINE, ENGINES
 
-_LEVEL = bytes(max(code, GAP) for code in range(256))
 _BY_CONTENT = -2
 
 
@@ -28,6 +27,10 @@ class Matches(NamedTuple):
         """These and the others, not yet in order."""
         return Matches(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))
 
+    def merged(self, other: "Matches") -> "Matches":
+        """These, which are in order, and a few others."""
+        return self.join(other).ordered() if len(other.starts) else self
+
     def ordered(self) -> "Matches":
         """By start, and the longest first."""
         return self.take(np.lexsort((-self.ends, self.starts)))
@@ -44,7 +47,7 @@ class Matcher:
         patterns: dict[bytes, int] = {}
         self._phrases: dict[bytes, int] = {}
         for number, form in enumerate(forms):
-            if GAP_BYTE in (level := form.translate(_LEVEL)):
+            if GAP_BYTE in (level := levelled(form)):
                 self._phrases[form] = number
                 number = _BY_CONTENT
             patterns[GAP_BYTE + level + GAP_BYTE] = number
@@ -103,8 +106,8 @@ class Matcher:
         return hits.take(keep)
 
 
-def leftmost_longest(hits: Matches) -> Matches:
-    """Resolve the overlaps among hits that are in order."""
+def leftmost_longest(hits: Matches) -> NDArray[np.bool_]:
+    """Which of some matches that are in order win their overlaps."""
     keep = np.ones(len(hits.starts), bool)
     keep[1:] = hits.starts[1:] >= np.maximum.accumulate(hits.ends)[:-1]
     # Only a hit that starts after the end of the last sure one can still be free.
@@ -114,4 +117,4 @@ def leftmost_longest(hits: Matches) -> Matches:
         if hits.starts[index] >= end:
             keep[index] = True
             end = hits.ends[index]
-    return hits.take(keep)
+    return keep

@@ -47,19 +47,20 @@ class VariantTagger(LexiconTagger):
             own["threshold"] = self._threshold
         return super().settings() | own
 
-    def _found(self, batch: Batch, hits: Matches) -> pl.DataFrame:
+    def _found(self, batch: Batch, matches: Matches, rows: Offsets) -> pl.DataFrame:
         words = Words.of(batch.folded, _SHORTEST_WORD)
         verdicts = self._cache.numbers(words, self._judge)
-        variants = np.flatnonzero(verdicts)
-        free = hits.starts.searchsorted(words.ends[variants]) == hits.ends.searchsorted(words.starts[variants], "right")
-        variants = variants[free]
-        forms, kinds = np.divmod(verdicts[variants] - 1, len(Kind))
-        both = hits.join(Matches(words.starts[variants], words.ends[variants], forms))
+        at = np.flatnonzero(verdicts)
+        at = at[matches.starts.searchsorted(words.ends[at]) == matches.ends.searchsorted(words.starts[at], "right")]
+        forms, kinds = np.divmod(verdicts[at] - 1, len(Kind))
+        variants = Matches(words.starts[at], words.ends[at], forms)
+        owners, variant_rows = self._counting(batch, variants)
+        both = matches.join(variants.take(owners))
         order = both.starts.argsort(kind="stable")
-        scores = np.append(np.full(len(hits.starts), np.nan), _SCORES[kinds])[order]
-        score = pl.Series("score", scores.repeat(self._row_counts[both.forms[order]]), nan_to_null=True)
-        source = pl.Series("source", ["variant", "lexicon"])[score.is_null().to_numpy().astype(np.intp)]
-        return pl.DataFrame([*super()._found(batch, both.take(order)).get_columns()[:-2], source, score])
+        found = super()._found(batch, both.take(order), np.append(rows, variant_rows)[order])
+        scores = np.append(np.full(len(rows), np.nan), _SCORES[kinds[owners]])[order]
+        source = pl.Series("source", ["variant", "lexicon"])[np.isnan(scores).astype(np.intp)]
+        return pl.DataFrame([*found.get_columns()[:-2], source, pl.Series("score", scores, nan_to_null=True)])
 
     def _judge(self, words: list[bytes]) -> Offsets:
         verdicts = np.zeros(len(words), np.intp)
