@@ -5,10 +5,10 @@ import random
 import time
 
 import numpy as np
-from gensim.models import KeyedVectors
 
 from harness import VOORVAL, built, journal_pages, main, race, run
-from voorval.expand import Wanted, suggest
+from themes import peer
+from voorval.expand import Wanted, read_suggestions, suggest
 from voorval.lexicon import Lexicon
 from voorval.spelling import normalise
 from voorval.vectors import Vectors
@@ -34,8 +34,8 @@ def neighbours_in_turn(seeds, model):
 
 def recovery(options):
     """How many of a later lexicon's entries the first 1,000 suggestions hold, with the right type."""
-    path = trained(options)
-    model, vectors = KeyedVectors.load_word2vec_format(path, binary=True), Vectors.load(path)
+    model = peer(options, 1)
+    vectors = Vectors.load(trained(options))
     first, second = (Lexicon.load(options.release1.with_name(f"lexicon_{name}.csv")) for name in ("v1", "release2"))
     tasks = {"v1, for release 1": (first.entries, Lexicon.load(options.release1))}
     forms = sorted({form for form, _ in second.distinct})
@@ -45,9 +45,12 @@ def recovery(options):
         tasks[f"a third of release 2 ({seed})"] = ([e for e in second.entries if normalise(e.form) in third], second)
     for name, (seeds, target) in tasks.items():
         rows = suggest(Lexicon(seeds), options.data / "corpus", vectors, wanted=Wanted(top=1000))
-        ours = len(target.distinct.keys() & set(rows.select("form", "label").rows()))
+        found = {(form, row.label) for row in read_suggestions(rows) for form in row.words}
+        ours = len(target.distinct.keys() & found)
+        heads = len(target.distinct.keys() & set(rows.select("form", "label").rows()))
         theirs = len(target.distinct.keys() & set(neighbours_in_turn(seeds, model)))
-        print(f"Seeded with {name}: {ours}; most_similar {theirs}; {ours / theirs:.1f}x")
+        counts = f"{ours} among {len(found):,} spellings, {heads} as a row's form"
+        print(f"Seeded with {name}: {counts}; most_similar {theirs}; {ours / theirs:.1f}x")
 
 
 def suggesting(options):

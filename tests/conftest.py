@@ -11,7 +11,8 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 @pytest.fixture(autouse=True, scope="session")
 def own_state_folder(tmp_path_factory):
-    """The receipts of the tests' outputs stay out of the user's folders."""
+    """The tests' receipts and caches stay out of the user's folders."""
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
 
 

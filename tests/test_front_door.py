@@ -205,8 +205,8 @@ def test_without_gensim_only_training_vectors_needs_it(here, monkeypatch):
         monkeypatch.setitem(sys.modules, name, None)
     with pytest.raises(VoorvalError, match="needs gensim"):
         voorval.train_vectors(SAMPLE, "words.bin")
-    vectors = write(here / "words.txt", "2 2\nversoeken 1 0\nversoecken 1 0.1\n")
-    assert voorval.suggest(SAMPLE_LEXICON, SAMPLE, vectors).filter(form="versoecken")["vector"][0] > 0.9
+    vectors = write(here / "words.txt", "3 2\nversoeken 1 0\nroer 1 0.1\nschip 0 1\n")
+    assert voorval.suggest(SAMPLE_LEXICON, SAMPLE, vectors).filter(form="roer")["vector"][0] > 0.9
 
 
 def test_ids_are_those_of_the_frame_whatever_it_calls_them():

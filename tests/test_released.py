@@ -64,6 +64,15 @@ def test_a_run_is_upgraded_without_tagging_again(project):
     assert "voorval cluster run -t Sinking -t Uprising" in run("search", "run", "--events", status=2).stderr
 
 
+def test_a_run_is_tagged_again_from_its_own_text(project):
+    shutil.rmtree(project / "archive")
+    assert "--lexicon" in run("retag", "run", status=2).stderr
+    run("retag", "run", "-l", write(project / "other.csv", "form,label\nde,Leaving"))
+    assert set(table(run("search", "run"))["form"]) == {"de"}
+    run("retag", "run", "-l", "lexicon.csv")
+    assert_as_released("search", "search", "run", without=["left", "right", "line"])
+
+
 def test_a_run_keeps_its_documents_when_its_archive_is_out_of_reach(project):
     shutil.rmtree(project / "archive")
     write(project / "more" / "wrecks" / "a1.txt", "opstant")

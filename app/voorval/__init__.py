@@ -38,11 +38,13 @@ if TYPE_CHECKING:
     from voorval.runs import Query as Query
     from voorval.runs import Run as Run
     from voorval.tagger import LexiconTagger as LexiconTagger
+    from voorval.tagging import retag as retag
     from voorval.tagging import tag as tag
 
 # Each name is imported when it is first used, so that a command or a worker loads only what it needs.
 _MODULES = {
     "tag": "tagging",
+    "retag": "tagging",
     "Lexicon": "lexicon",
     "Ontology": "lexicon",
     "LexiconTagger": "tagger",

@@ -1,4 +1,4 @@
-"""`voorval.tag`. It lives up here because it may use a model, and may fill a run."""
+"""`voorval.tag` and `voorval.retag`. They live up here because they may use a model, and may fill a run."""
 
 import os
 import re
@@ -22,6 +22,7 @@ from voorval.errors import NoDocumentsError, VoorvalError, counted, warn
 from voorval.files import StrPath
 from voorval.files.frames import is_frame
 from voorval.files.results import save_table
+from voorval.lexicon import LexiconSource
 from voorval.options import Options, check_range, listed
 from voorval.tagger.recipe import LexiconRecipe, TaggerSource
 from voorval.workers.choosing import pool_for
@@ -94,6 +95,30 @@ def tag(
     return result
 
 
+def retag(run: StrPath, lexicon: LexiconSource = None, **options: Any) -> pl.DataFrame:
+    """Bring a run up to date with its lexicon, from its stored text. Returns what each type gained and lost.
+
+        voorval.retag("run")                          with the files that it was made with, as they are now
+        voorval.retag("run", lexicon="other.csv")
+
+    The further options are `ontology`, `variants`, `language`, `model`, `workers` and `progress`.
+    """
+    from voorval.runs.folder import RunFolder
+    from voorval.runs.recipe import remembered, to_remember, with_changes
+    from voorval.runs.retagging import retag_run
+    from voorval.runs.stored import readable_manifest
+
+    with Options(options) as given:
+        changes = {"lexicon": listed(lexicon) + given.many("lexicon"), "model": given.many("model")}
+        changes |= {name: given.one(name) for name in ("ontology", "variants", "language")}
+        pool = pool_for((), given.one("workers"))
+        progress = given.one("progress", True)
+    folder = RunFolder(run)
+    recipe = _recipe(None, Options(with_changes(remembered(readable_manifest(folder), run), changes, folder.path)))
+    with closing(pool):
+        return retag_run(folder, recipe.build(), to_remember(recipe, run), pool, progress)
+
+
 def _table(tagging: "Tagging", on_notice: NoticeHandler) -> pl.DataFrame:
     table = pl.concat(tagging.frames(on_notice))
     if tagging.output:
@@ -147,6 +172,7 @@ class Tagging:
         if not self._run and not self._inputs:
             raise VoorvalError("there is no INPUT. Name the files, folders or archives to tag.")
         check_output(self.output, [*self._inputs, *listed(recipe.lexicons), recipe.ontology, *listed(metadata)])
+        self._recipe = recipe
         self._job = Job(recipe.build(), reading, context)
         self._metadata = Metadata.of(metadata, recipe.language, reading.id_column)
         self._pool = pool_for(self._inputs, workers, scheduler)
@@ -188,6 +214,7 @@ class Tagging:
             pool=self._pool,
             on_notice=on_notice,
             progress=self._progress,
+            recipe=self._recipe,
         )
         return done
 

@@ -3,6 +3,7 @@ import html
 import io
 import re
 import shutil
+import socket
 import subprocess
 from urllib.parse import quote
 
@@ -80,7 +81,7 @@ def test_only_the_runs_own_files_are_served(project):
 
 
 def test_foreign_hosts_sites_and_large_uploads_are_refused(project):
-    client, row = client_for(project), [{"form": "zee", "label": "Leaving", "decision": "accept", "action": "add"}]
+    client, row = client_for(project), [{"words": ["zee"], "label": "Leaving", "decision": "accept", "action": "add"}]
     assert client.get("/try", headers={"Host": "rebound.example"}).status_code == 400
     for headers in (
         {"Origin": "http://other.example"},
@@ -100,6 +101,47 @@ def test_a_token_is_asked_for(project):
         client.get(address).status_code for address in ("/try", "/try?token=wrong", "/wrong/try", f"/{token}/try")
     ] == [401, 401, 401, 200]
     assert str(client.get(f"/try?token={token}").url).endswith("/try") and client.get("/explore").status_code == 200
+
+
+def test_two_servers_on_one_host_have_a_cookie_each(project):
+    client = client_for(project, token=(token := "t" * 20))
+    for port in (8000, 8001):
+        client.get(f"http://127.0.0.1:{port}/try?token={token}")
+    assert len(client.cookies) == 2
+
+
+@pytest.mark.parametrize(
+    ("host", "hosts", "line"),
+    [
+        ("0.0.0.0", [], f"Pages:       http://{socket.gethostname()}:"),
+        ("0.0.0.0", ["archive.example"], "Pages:       http://archive.example:"),
+        ("127.0.0.1", ["archive.example"], "Colleagues:  http://archive.example/?token="),
+    ],
+)
+def test_the_printed_address_is_one_that_a_colleague_can_open(host, hosts, line):
+    from voorval.web.app import addresses
+
+    assert any(printed.startswith(line) for printed in addresses(host, 8000, hosts, "t" * 20))
+
+
+def test_what_cannot_be_applied_is_not_confirmed_and_a_bad_row_blocks_nothing(project):
+    write(project / "s.csv", SHEET.replace("rebel,Uprising,", "rebel,Uprising,misschien wel"))
+    client = client_for(project)
+
+    def propose(word, label, action="add"):
+        row = {"words": [word], "label": label, "action": action, "decision": "accept"}
+        return client.post("/curate/decide", json=[row])
+
+    assert "nothing to remove" in propose("nergens", "Leaving", "remove").text
+    assert propose("w" * 400, "Leaving").status_code == 400
+    assert propose("gift", "Givng").json()["ask"] == "new type"
+    assert [propose("gift", label).status_code for label in ("Giving", "Getting")] == [200, 200]
+    page = client.get("/curate").text
+    assert "row 3: unknown decision" in page and page.count("data-row") == 3
+    assert "2 to add" in (preview := client.get("/curate/apply").text)
+    propose("later", "Leaving")
+    assert "Nothing was applied" in client.post(re.search(r'action="(/curate/apply[^"]*)', preview)[1]).text
+    assert (project / "l.csv").read_text() == LEXICON
 
 
 def test_a_bar_leads_to_what_it_counts_and_wider_dates_are_drawn_apart(project):
@@ -158,6 +200,7 @@ def test_a_historians_journey(browser, project):
     expect(page.locator(".transcription")).to_have_text(HOSTILE)
     expect(page.locator("#detail")).to_contain_text("People rebel against those who rule them.")
     assert "owned" not in page.title()
+    page.on("dialog", lambda dialog: dialog.accept())
     page.click("text=Reject this entry")
     expect(page.locator("#status")).to_contain_text("marked for removal")
     page.fill("#add-word [name=form]", "oproer")
@@ -166,23 +209,6 @@ def test_a_historians_journey(browser, project):
     expect(page.locator("#status")).to_contain_text("oproer")
     page.click("nav >> text=Curate")
     page.click("text=Apply to the lexicon")
-    expect(page.locator("#status")).to_have_text("The lexicon gained 1 and lost 1.")
+    page.click("#apply")
+    expect(page.locator("#applied")).to_contain_text("1 added, 1 removed")
     assert (project / "l.csv").read_text() == LEXICON.replace("rebellen,Uprising\n", "") + "oproer,Riot\n"
-
-
-@needs("playwright", "chromium")
-def test_a_curator_with_two_tabs(browser, project):
-    from playwright.sync_api import expect
-
-    first, second = browser.new_page(), browser.new_page()
-    first.goto("/curate")
-    second.goto("/curate?kind=synonym")
-    first.keyboard.type("nulVoyage\nn")
-    expect(first.locator("[data-decision=reject]")).to_contain_text("rebel")
-    second.click("text=Accept all 2")
-    expect(second.locator("[data-decision=accept]")).to_have_count(2)
-    assert decisions(project) == {"vertrek": "accept", "rebel": "reject", "zee": "accept", "wind": "accept"}
-    second.keyboard.press("u")
-    expect(second.locator("[data-decision=accept]")).to_have_count(0)
-    assert decisions(project) == {"vertrek": "accept", "rebel": "reject"}
-    assert pl.read_csv(project / "s.csv")["label"][0] == "Voyage"

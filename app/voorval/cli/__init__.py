@@ -18,6 +18,7 @@ from voorval.workers.pool import collect_garbage_seldom
 
 _COMMANDS = {
     "tag": "tag",
+    "retag": "tag",
     "text": "tag",
     "search": "search",
     "stats": "search",

@@ -1,15 +1,19 @@
 """voorval expand train, suggest, mine, review and apply."""
 
-from typing import Any
+import sys
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import voorval
 from voorval.cli import options
 from voorval.cli.notices import Notices
+from voorval.cli.output import plain, print_table
 from voorval.errors import counted
 
-_sheet = click.argument("sheet", type=options.FILE, metavar="SUGGESTIONS")
+if TYPE_CHECKING:
+    from voorval.expand.applying import Applied
+
 _output = click.option(
     "-o", "--output", type=options.FILE, required=True, help="The sheet to write: .csv, .tsv or .xlsx."
 )
@@ -43,12 +47,13 @@ def expand() -> None:
 @_number("--dimensions", 100, "Length of each vector.")
 @_number("--window", 8, "Words of context on each side.")
 @_number("--min-count", 3, "Leave out rarer words.")
-@_number("--epochs", 10, "Passes over the corpus.")
+@_number("--epochs", 15, "Passes over the corpus.")
+@options.language
 @options.seed
 @options.workers
 @options.reading
 def train(output: str, **given: Any) -> None:
-    """Train word vectors on a corpus.
+    """Train word vectors on a corpus. All spellings of a word are trained as one.
 
     \b
     Example:
@@ -72,7 +77,7 @@ def train(output: str, **given: Any) -> None:
     "--kind",
     multiple=True,
     type=click.Choice(["variant", "inflection", "synonym", "phrase"]),
-    help="Only this kind; repeatable.",
+    help="Only this kind; repeatable. A synonym is any new word. [default: all but phrase]",
 )
 @click.option(
     "--sort",
@@ -84,7 +89,7 @@ def train(output: str, **given: Any) -> None:
 @options.language
 @options.reading
 def suggest(output: str, **given: Any) -> None:
-    """Rank a corpus's words as additions to the lexicon. Without vectors, by spelling alone.
+    """Rank a corpus's words as additions to the lexicon: new words, and new spellings of those it has.
 
     \b
     Example:
@@ -120,37 +125,65 @@ def mine(output: str, **given: Any) -> None:
 
 
 @expand.command()
-@_sheet
+@click.argument("sheet", type=options.FILE, metavar="SUGGESTIONS")
+@click.option(
+    "-l", "--lexicon", type=options.FILE, help="Beside which decisions are kept. [default: the one the sheet is for]"
+)
 @options.ontology
 @options.curator
-def review(sheet: str, ontology: str | None, curator: str | None) -> None:
+def review(sheet: str, lexicon: str | None, ontology: str | None, curator: str | None) -> None:
     """Decide on suggestions, one key each. Every decision is saved at once.
 
     \b
     Example:
       voorval expand review suggestions.csv
     """
-    from voorval.cli.review import review_in_terminal
-    from voorval.lexicon import Ontology
+    from voorval.cli.review import Review
+    from voorval.expand.curation import Curation, require_sheet
 
-    review_in_terminal(sheet, Ontology.load(ontology), curator)
+    require_sheet(sheet)
+    decided, left = Review(Curation.of_sheet(sheet, lexicon, ontology, curator), curator).run()
+    click.echo(f"{decided:,} decided, {left:,} to go. Next: voorval expand apply {sheet} -l {lexicon or 'LEXICON'}")
 
 
 @expand.command()
-@_sheet
-@click.option("-l", "--lexicon", type=options.FILE, required=True, help="The lexicon to change, or to start.")
+@click.argument("sheet", type=options.FILE, metavar="[SUGGESTIONS]", required=False)
+@click.option(
+    "-l",
+    "--lexicon",
+    type=options.FILE,
+    required=True,
+    multiple=True,
+    help="The lexicon to change, or to start. Of several, the first gets the new words.",
+)
+@click.option("--dry-run", is_flag=True, help="Only show the changes.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask. Without a terminal, it never does.")
 @options.ontology
 @options.curator
-def apply(sheet: str, lexicon: str, ontology: str | None, curator: str | None) -> None:
-    """Carry the decisions into the lexicon, and record them beside it.
+def apply(sheet: str | None, lexicon: tuple[str, ...], yes: bool, **given: Any) -> None:
+    """Show what the decisions change in the lexicon, and then carry them out.
 
     \b
     Example:
       voorval expand apply suggestions.csv -l lexicon.csv
     """
-    done = voorval.apply(sheet, lexicon, ontology=ontology, curator=curator)
-    click.echo(
-        f"{lexicon}: {done.added:,} added, {done.removed:,} removed. "
-        f"{done.rejected:,} rejected, {done.undecided:,} undecided.",
-        err=True,
-    )
+
+    def confirm(planned: "Applied") -> bool:
+        _show_changes(planned)
+        can_ask = sys.stdin.isatty() and sys.stderr.isatty()
+        return yes or not can_ask or planned.changes.is_empty() or click.confirm("Apply these?", err=True)
+
+    done = voorval.apply(sheet, lexicon, confirm=confirm, **given)
+    if given["dry_run"]:
+        _show_changes(done)
+    counts = f"{done.added:,} added, {done.removed:,} removed" + (f", {done.changed:,} changed" if done.changed else "")
+    outcome = counts if done.is_done else f"left as it is. It would have {counts}"
+    rest = f" {done.rejected:,} rejected, {done.undecided:,} undecided." if sheet else ""
+    click.echo(f"{lexicon[0]}: {outcome}.{rest}", err=True)
+
+
+def _show_changes(planned: "Applied") -> None:
+    if planned.changes.height:
+        print_table(planned.changes)
+    for note in planned.notes:
+        click.echo(plain(note), err=True)

@@ -1,4 +1,4 @@
-"""voorval tag, voorval text."""
+"""voorval tag, retag and text."""
 
 import sys
 import time
@@ -10,7 +10,7 @@ import click
 
 from voorval.cli import options
 from voorval.cli.notices import Notices
-from voorval.cli.output import emit, plain, print_rows
+from voorval.cli.output import check_named_output, emit, plain, print_rows
 from voorval.errors import NoDocumentsError, counted
 from voorval.options import Options
 from voorval.workers.choosing import pool_for
@@ -84,6 +84,32 @@ def _summarise_run(done: "RunSummary", inputs_named: int) -> None:
         lines.append(f"The run has {counted(done.inputs, 'input')}. --forget takes one out.")
     for line in [*lines, *done.caveats()]:
         click.echo(plain(line), err=True)
+
+
+@click.command()
+@options.run
+@click.option("-l", "--lexicon", type=options.FILE, multiple=True, help="Repeat to combine. [default: the run's]")
+@click.option("--ontology", type=options.FILE, help="Event types, as a table or Turtle. [default: the run's]")
+@click.option("--variants/--no-variants", default=None, help="Tag unlisted spellings too. [default: as the run]")
+@click.option("--language", metavar="NAME", help="Spelling rules. [default: the run's]")
+@click.option("--model", multiple=True, type=click.Path(), metavar="DIR", help="Repeatable. [default: the run's]")
+@options.workers
+@options.table_output
+def retag(run: str, output: str | None, **given: Any) -> None:
+    """Bring a run up to date with its lexicon, from its stored text. Shows what each type gained and lost.
+
+    \b
+    Example:
+      voorval retag run
+    """
+    from voorval import tagging
+
+    check_named_output(output)
+    changes = tagging.retag(run, **given)
+    if changes.height or output:
+        emit([changes], output)
+    gained, lost = (changes[name].sum() for name in ("gained", "lost"))
+    click.echo(f"{run} is up to date: {counted(int(gained), 'mention')} gained, {lost:,} lost.", err=True)
 
 
 @click.command()

@@ -3,7 +3,7 @@
 import logging
 import secrets
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import uvicorn
 from starlette.applications import Starlette
@@ -16,8 +16,8 @@ from starlette.staticfiles import StaticFiles
 
 from voorval.annotations.learner import Learner
 from voorval.errors import VoorvalError
-from voorval.web import curate, events, explore, reader, recommender, trying
-from voorval.web.guard import Guard, is_loopback
+from voorval.web import changes, curate, deciding, events, explore, reader, recommender, trying
+from voorval.web.guard import Guard, is_everywhere, is_loopback
 from voorval.web.site import Site, render, site_of
 
 _SHORTEST_TOKEN = 16
@@ -60,9 +60,14 @@ def create_app(site: Site, hosts: Iterable[str] = (), token: str | None = None) 
         Route("/events/{number:int}/reports.{suffix}", events.reports_file),
         Route("/curate", curate.curate_page),
         Route("/curate/suggestions.{suffix}", curate.sheet_file),
-        Route("/curate/decide", curate.save, methods=["POST"]),
-        Route("/curate/accept", curate.accept_filtered, methods=["POST"]),
-        Route("/curate/apply", curate.apply_decisions, methods=["POST"]),
+        Route("/curate/entry", curate.entry_page),
+        Route("/curate/decide", deciding.save, methods=["POST"]),
+        Route("/curate/news", deciding.news),
+        Route("/curate/apply", changes.preview),
+        Route("/curate/apply", changes.carry_out, methods=["POST"]),
+        Route("/curate/copy", changes.start_a_copy, methods=["POST"]),
+        Route("/curate/update", changes.update_page),
+        Route("/curate/update", changes.start_update, methods=["POST"]),
         Route("/predict", recommender.predict, methods=["POST"]),
         Route("/train", recommender.learn, methods=["POST"]),
         Mount("/static", StaticFiles(packages=[("voorval.web", "static")])),
@@ -71,9 +76,27 @@ def create_app(site: Site, hosts: Iterable[str] = (), token: str | None = None) 
     app = Starlette(
         routes=routes, middleware=[guard], exception_handlers={VoorvalError: _problem, HTTPException: _problem}
     )
+    site.is_shared = token is not None
     app.state.site = site
     app.state.learner = Learner(site.recipe, site.tagger)
     return app
+
+
+def addresses(host: str, port: int, hosts: list[str], token: str | None) -> Iterator[str]:
+    """The lines that say where a server is found."""
+    name = _name_to_open(host, hosts)
+    address = f"http://{f'[{name}]' if ':' in name else name}:{port}"
+    entrance = f"/?token={token}" if token else "/"
+    yield f"Pages:       {address}{entrance}"
+    yield f"Recommender: {address}/{token or ''}".rstrip("/")
+    if hosts and is_loopback(host):
+        yield f"Colleagues:  http://{hosts[0]}{entrance} through your proxy. Without one, add --host 0.0.0.0."
+
+
+def _name_to_open(host: str, hosts: list[str]) -> str:
+    if hosts and not is_loopback(host):
+        return hosts[0]
+    return socket.gethostname() if is_everywhere(host) else host
 
 
 def serve(
@@ -92,17 +115,18 @@ def serve(
         raise VoorvalError(f"the token must be {_SHORTEST_TOKEN} or more letters and digits.")
     hosts = list(hosts)
     token = token or (None if is_loopback(host) and not hosts else secrets.token_urlsafe(24))
-    site.tagger()
     if site.run_folder:
         site.run()
+    site.adopt_a_lexicon()
+    site.tagger()
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise VoorvalError(f"cannot listen on {host}:{port} ({error.strerror}). Choose another --port.") from error
-    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
-    announce(f"Pages:       {address}/{f'?token={token}' if token else ''}")
-    announce(f"Recommender: {address}/{token or ''}".rstrip("/"))
-    app = create_app(site, [host, *hosts], token)
+    for line in addresses(host, listener.getsockname()[1], hosts, token):
+        announce(line)
+    announce(f"Lexicon:     {', '.join(map(str, site.lexicon_files)) or 'bundled. Curate can start your own copy.'}")
+    app = create_app(site, [host, _name_to_open(host, hosts), *hosts], token)
     logging.getLogger("uvicorn.error").addFilter(_is_no_offer_to_upgrade)
     # Java's client offers to upgrade to HTTP/2, at which httptools drops the request's body.
     config = uvicorn.Config(app, http="h11", ws="none", log_level="warning", access_log=False)

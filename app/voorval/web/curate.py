@@ -1,101 +1,94 @@
-"""Curate: decisions on suggestions, kept in the same sheet as `expand review` uses."""
+"""Curate: the suggestions as cards, and an entry of the lexicon as one."""
 
-import os
 from typing import Any
 
-from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 
 from voorval.errors import VoorvalError
-from voorval.expand.applying import apply
-from voorval.expand.sheet import ACCEPT, REJECT, Suggestion, as_frame, decide, read_suggestions, start_sheet, with_notes
-from voorval.web.paging import Paging
-from voorval.web.site import Site, download, number_in, render, site_of
-
-_STATES = {"open": {""}, "accepted": {ACCEPT}, "rejected": {REJECT}, "all": {"", ACCEPT, REJECT}}
-
-
-def _rows(site: Site) -> list[Suggestion]:
-    return read_suggestions(site.sheet, site.tagger().ontology) if os.path.exists(site.sheet) else []
-
-
-def _filtered(request: Request, rows: list[Suggestion]) -> list[Suggestion]:
-    given = request.query_params
-    least = number_in(request, "score", 0) / 100
-    states = _STATES.get(given.get("state", ""), {""})
-    text = given.get("text", "").strip().lower()
-    scores = as_frame([row.cells for row in rows])["score"].fill_null(1) if least else [1] * len(rows)
-    return [
-        row
-        for row, score in zip(rows, scores, strict=True)
-        if row.decision in states and score >= least and (text in row.form.lower() or text in row.cells.get("seed", ""))
-        if given.get("type", "") in ("", row.label) and given.get("kind", "") in ("", row.cells.get("kind"))
-    ]
+from voorval.expand.curation import Board
+from voorval.expand.rows import FROM_READING, LIMITED, SIGNALS, Suggestion
+from voorval.expand.sheet import as_frame, with_notes
+from voorval.runs.usage import usage
+from voorval.spelling import normalise
+from voorval.web.deciding import STATES, board_of, curator_of, for_the_page, progress_of
+from voorval.web.paging import PAGE_SIZE
+from voorval.web.site import download, number_in, render, site_of
 
 
 def curate_page(request: Request) -> Response:
-    """The suggestions that fit the filters."""
-    site = site_of(request)
-    rows = _rows(site)
-    chosen = _filtered(request, rows)
-    paging = Paging.of(request, len(chosen))
+    """The suggestions that fit the filters. A page starts at a place in the whole list, which no decision moves."""
+    board = board_of(site_of(request))
+    places = _filtered(request, board.cards)
+    start = number_in(request, "at", 0)
+    earlier = [place for place in places if place < start]
+    later = places[len(earlier) :]
     return render(
         request,
         "curate.html",
-        everything=rows,
-        rows=chosen[paging.rows],
-        undecided=sum(not row.decision for row in chosen),
-        states=_STATES,
-        paging=paging,
-        ontology=site.tagger().ontology.including(row.label for row in rows if row.label),
+        **_shared_values(request, board),
+        everything=board.cards,
+        rows=[board.cards[place] for place in later[:PAGE_SIZE]],
+        previous=earlier[-PAGE_SIZE:][0] if earlier else None,
+        following=later[PAGE_SIZE] if len(later) > PAGE_SIZE else None,
+        counts=progress_of(board),
+        problems=board.problems,
+        states=[*STATES, "all"],
     )
 
 
-def _save(site: Site, decided: list[Suggestion]) -> Response:
-    """Answers with the rows as they were, which the page sends back to undo."""
-    start_sheet(site.sheet)
-    before = decide(site.sheet, decided, site.tagger().ontology, site.curator)
-    return JSONResponse([dict(zip(row._fields, row[:4], strict=False)) for row in before])
-
-
-def _suggestion(site: Site, item: Any) -> Suggestion:
-    form, label, decision, action = (" ".join(item[name].split()) for name in Suggestion._fields[:4])
-    if decision not in _STATES["all"] or action not in ("add", "remove"):
-        raise ValueError(decision)
-    if not any(map(str.isalnum, form)) or ";" in form or not label:
-        raise VoorvalError("Give one word or phrase, and an event type.")
-    return Suggestion(form, site.tagger().ontology[label].name, decision, action, {"kind": "from reading"})
-
-
-async def save(request: Request) -> Response:
-    """Save the decisions in the request's JSON."""
+def entry_page(request: Request) -> Response:
+    """An entry with its neighbours in the run, to give it conditions."""
     site = site_of(request)
-    try:
-        decided = [_suggestion(site, item) for item in await request.json()]
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise HTTPException(400, "Send a list of objects with form, label, decision and action.") from error
-    return await run_in_threadpool(_save, site, decided)
-
-
-def accept_filtered(request: Request) -> Response:
-    """Accept every undecided row that fits the filters."""
-    site = site_of(request)
-    chosen = _filtered(request, _rows(site))
-    return _save(site, [row._replace(decision=ACCEPT) for row in chosen if not row.decision])
-
-
-def apply_decisions(request: Request) -> Response:
-    """Carry the sheet's decisions into the first lexicon."""
-    site = site_of(request)
-    if not site.lexicon_files:
-        raise VoorvalError("The bundled lexicon cannot be changed. Start voorval serve with -l and your own.")
-    done = apply(site.sheet, site.lexicon_files[0], ontology=site.tagger().ontology, curator=site.curator)
-    return JSONResponse({"added": done.added, "removed": done.removed})
+    form, label = (request.query_params.get(name, "") for name in ("form", "label"))
+    entry = site.lexicon().distinct.get((normalise(form), label))
+    if entry is None:
+        raise VoorvalError(f"The lexicon has no '{form}' as {label}.")
+    board = board_of(site)
+    cells = {"kind": LIMITED, "relation": entry.relation, "suggested": f"{entry.form}: {label}{FROM_READING}"}
+    row = Suggestion(entry.form, label, cells=cells | entry.conditions.cells(), number=len(board.log.rows))
+    waiting = board.log.on_card(row.card)
+    if waiting and waiting.decision and row.keys[0] in board.log.pending:
+        row = waiting.with_cells(kind=LIMITED)._replace(number=row.number)
+    if site.run_folder:
+        row = row.with_cells(**site.of_run(("usage", form, label), lambda: usage(site.run(), form, label)))
+    return render(request, "entry.html", **_shared_values(request, board), row=row)
 
 
 def sheet_file(request: Request) -> Response:
     """Download the rows that fit the filters."""
-    rows = _filtered(request, _rows(site_of(request)))
+    cards = board_of(site_of(request)).cards
+    rows = [cards[place] for place in _filtered(request, cards)]
     return download([with_notes(rows)], "suggestions", request.path_params["suffix"])
+
+
+def _shared_values(request: Request, board: Board) -> dict[str, Any]:
+    labels = (row.label for row in board.cards if row.label and not row.problem)
+    return {
+        "ontology": site_of(request).tagger().ontology.including(labels),
+        "log": board.log,
+        "curator": curator_of(request),
+        "for_the_page": for_the_page,
+        "signals": SIGNALS,
+    }
+
+
+def _filtered(request: Request, rows: list[Suggestion]) -> list[int]:
+    """The places of those that fit."""
+    given = request.query_params
+    least = number_in(request, "score", 0) / 100
+    state = given.get("state", "")
+    text = given.get("text", "").strip().lower()
+    scores = as_frame([row.cells for row in rows])["score"].fill_null(1) if least else [1] * len(rows)
+
+    def fits(row: Suggestion, score: float) -> bool:
+        words = (*row.words, row.cells.get("seed", ""))
+        return (
+            (state == "all" or row.decision == STATES.get(state, ""))
+            and score >= least
+            and any(text in word.lower() for word in words)
+            and given.get("type", "") in ("", row.label)
+            and given.get("kind", "") in ("", row.cells.get("kind"))
+        )
+
+    return [place for place, row in enumerate(rows) if row.words and not row.problem and fits(row, scores[place])]

@@ -12,7 +12,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_UPLOAD = 32 << 20
 MAX_RECOMMENDING = 256 << 20
-_COOKIE = "voorval_token"
 _HEADERS = [
     (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"),
     (b"x-content-type-options", b"nosniff"),
@@ -31,6 +30,12 @@ def is_loopback(host: str) -> bool:
     """Whether only this machine can reach that address."""
     address = _address(host)
     return host == "localhost" or bool(address and address.is_loopback)
+
+
+def is_everywhere(host: str) -> bool:
+    """Whether a server on that address listens on all of this machine's."""
+    address = _address(host)
+    return not host or bool(address and address.is_unspecified)
 
 
 def _host_name(header: str) -> str:
@@ -91,11 +96,13 @@ class Guard:
         foreign = site not in ("none", "same-origin") or (origin is not None and origin.partition("://")[2] != header)
         if foreign and request.method not in ("GET", "HEAD"):
             return PlainTextResponse("Other sites may not send data here.", 403)
+        # Browsers share cookies between the ports of a host, so each server's has a name of its own.
+        cookie = f"voorval_token_{(request.scope.get('server') or ('', 0))[1]}"
         if self._token and request.method == "GET" and self._is_token(request.query_params.get("token", "")):
             response = RedirectResponse(request.url.remove_query_params("token"), 303)
-            response.set_cookie(_COOKIE, self._token, httponly=True, samesite="lax")
+            response.set_cookie(cookie, self._token, httponly=True, samesite="lax")
             return response
-        offered = (request.cookies.get(_COOKIE, ""), request.headers.get("authorization", "").removeprefix("Bearer "))
+        offered = (request.cookies.get(cookie, ""), request.headers.get("authorization", "").removeprefix("Bearer "))
         if self._token and not token_in_path and not any(map(self._is_token, offered)):
             return PlainTextResponse("Open the address with the token, as voorval serve printed it.", 401)
         return None

@@ -5,7 +5,9 @@ import tempfile
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -17,11 +19,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, Response
 
+from voorval.errors import VoorvalError
+from voorval.expand.sheet import lexicon_named_in
 from voorval.files import StrPath
 from voorval.files.tables import SUFFIXES, write_table
 from voorval.learn.recipe import Recipe
+from voorval.lexicon import Lexicon
 from voorval.options import listed
 from voorval.runs import Run
+from voorval.runs.recipe import remembered
 from voorval.runs.stored import StoredRun
 from voorval.tagger import Tagger
 
@@ -68,9 +74,15 @@ class Site:
     sheet: StrPath = "suggestions.csv"
     link: str | None = None
     curator: str | None = None
+    is_shared: bool = False
+    """Whether others can reach it, so that each browser has to give its curator's name."""
 
     def __post_init__(self) -> None:
         self._taggers = Recent(1)
+        self._lexicons = Recent(1)
+        self.boards = Recent(2)
+        self.update: Future[pl.DataFrame] | None = None
+        """The last time that the run was brought up to date, which may still be going on."""
         self._run: Run | None = None
         self.results = Recent(64)
         self.uploads = Recent(20)
@@ -80,9 +92,44 @@ class Site:
         """Those that the server was started with."""
         return [source for source in listed(self.recipe.lexicons) if isinstance(source, str | os.PathLike)]
 
+    @property
+    def lexicon_version(self) -> Hashable:
+        """Changes when the lexicon does."""
+        return last_changes(*self.lexicon_files, self.recipe.ontology)
+
+    def adopt_a_lexicon(self) -> None:
+        """Where none was named: the run's, or else the one that the sheet was made for."""
+        if listed(self.recipe.lexicons) or listed(self.recipe.models):
+            return
+        options = remembered(self.run().manifest, self.run_folder) if self.run_folder else {}
+        files = options.get("lexicon")
+        if files and all(map(os.path.exists, [*files, *listed(options["ontology"])])):
+            self.recipe = replace(self.recipe, lexicons=files, ontology=self.recipe.ontology or options["ontology"])
+            return
+        # A sheet that cannot be read says so under Curate.
+        with suppress(VoorvalError):
+            self.recipe = replace(self.recipe, lexicons=lexicon_named_in(self.sheet) or ())
+
+    def is_about_the_run(self) -> bool:
+        """Whether the lexicon stands for the run's. The bundled one does not, for a run that was made with another."""
+        if not self.run_folder or not self.run().manifest["lexicon_hash"]:
+            return False
+        return bool(self.lexicon_files) or remembered(self.run().manifest, self.run_folder).get("lexicon") == []
+
+    def run_is_behind(self) -> bool:
+        """Whether the run was made with another state of the lexicon."""
+        try:
+            return self.is_about_the_run() and self.run().manifest["lexicon_hash"] != self.lexicon().checksum
+        except VoorvalError:
+            return False
+
     def tagger(self) -> Tagger:
         """Made anew when a lexicon has changed."""
-        return self._taggers.get(last_changes(*self.lexicon_files, self.recipe.ontology), self.recipe.build)
+        return self._taggers.get(self.lexicon_version, self.recipe.build)
+
+    def lexicon(self) -> Lexicon:
+        """As it stands now."""
+        return self._lexicons.get(self.lexicon_version, self.recipe.lexicon)
 
     def run(self) -> StoredRun:
         """The run as it stands now."""
@@ -113,7 +160,12 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
         return f"{path}?{query}" if query else path
 
     context = {"request": request, "given": request.query_params, "site": site_of(request), "here": here, **values}
-    return HTMLResponse(_TEMPLATES.get_template(template).render(context), status)
+    return HTMLResponse(_TEMPLATES.get_template(template).render(context), status, _caching(request))
+
+
+def _caching(request: Request) -> dict[str, str]:
+    """Back must not bring up decisions as they once were."""
+    return {"cache-control": "no-store"} if request.scope["path"].startswith(("/curate", "/read")) else {}
 
 
 def number_in(request: Request, name: str, default: int, least: int = 0) -> int:

@@ -1,164 +1,253 @@
-"""Carries decisions into a lexicon, in its own layout."""
+"""Brings a lexicon to the state that the log of decisions asks for."""
 
 import os
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from voorval.errors import VoorvalError
-from voorval.expand.history import history_path, record
-from voorval.expand.sheet import REJECT, Suggestion, read_suggestions
+from voorval.expand.curation import Board, Curation, require_sheet
+from voorval.expand.lexicon_file import LexiconFile
+from voorval.expand.log import ADDED, APPLIED, CHANGED, KEPT, REMOVED, RESTORED, DecisionLog, stamp
+from voorval.expand.rows import ACCEPT, LIMITED, REJECT, REMOVE, Key, Suggestion
 from voorval.files import StrPath
-from voorval.files.editing import Editor, FormulaInTheWayError, RowKey, editing
+from voorval.files.editing import Editor, FormulaInTheWayError, editing
 from voorval.files.frames import Table, table_name
 from voorval.files.outputs import create_file, free_name
 from voorval.files.results import save_table
-from voorval.files.sheets import loose
 from voorval.files.tables import empty_table
-from voorval.lexicon import Ontology
-from voorval.lexicon.ontology import type_key
-from voorval.lexicon.rows import COLUMNS, REQUIRED, NewTypes, Row, parse_relation, split_forms
+from voorval.lexicon import Conditions, Entry, Lexicon, Ontology
+from voorval.lexicon.rows import COLUMNS, REQUIRED, parse_relation, split_forms
+from voorval.options import OneOrMany, listed
 from voorval.spelling import normalise
 
 
-@dataclass
-class Applied:
-    """How many suggestions were carried out, turned down and left open."""
+class Change(NamedTuple):
+    """What Apply does to one entry. Where it is absent, it is None."""
 
-    added: int = 0
-    removed: int = 0
+    form: str
+    before: Entry | None
+    after: Entry | None
+    because: Suggestion
+    is_undoing: bool
+
+    @property
+    def kind(self) -> str:
+        """`added`, `removed` or `changed`; or `kept`, where the lexicon is right as it is."""
+        if self.before == self.after:
+            return KEPT
+        return ADDED if self.before is None else REMOVED if self.after is None else CHANGED
+
+
+@dataclass(repr=False)
+class Applied:
+    """What `apply` did, or would do."""
+
+    changes: pl.DataFrame
+    """A row for each entry: its `change`, `form`, `label`, `conditions`, and the `curator` who decided."""
     rejected: int = 0
     undecided: int = 0
+    """Both of the sheet's rows."""
+    notes: list[str] = field(default_factory=list)
+    """Such as the types that are new."""
+    is_done: bool = False
+
+    @property
+    def added(self) -> int:
+        """Entries."""
+        return self.changes.filter(change=ADDED).height
+
+    @property
+    def removed(self) -> int:
+        """Entries."""
+        return self.changes.filter(change=REMOVED).height
+
+    @property
+    def changed(self) -> int:
+        """Entries."""
+        return self.changes.filter(change=CHANGED).height
+
+    def __repr__(self) -> str:
+        counts = f"{self.added:,} added, {self.removed:,} removed, {self.changed:,} changed"
+        return f"<{'Applied' if self.is_done else 'Not applied yet'}: {counts}>"
+
+    def _repr_html_(self) -> str:
+        return self.changes._repr_html_()
 
 
 def apply(
-    suggestions: Table, lexicon: StrPath, *, ontology: Table | Ontology | None = None, curator: str | None = None
+    suggestions: Table | None = None,
+    lexicon: OneOrMany[StrPath] | Lexicon = None,
+    *,
+    ontology: Table | Ontology | None = None,
+    curator: str | None = None,
+    dry_run: bool = False,
+    confirm: Callable[[Applied], bool] | None = None,
 ) -> Applied:
-    """Carry the decisions in a sheet or a frame into a lexicon's file, and record them beside it.
+    """Carry the decisions into a lexicon's file: those on record, and those in a sheet or a frame of suggestions.
 
-    A lexicon that does not exist yet is made. Applying a sheet twice changes nothing.
+    A lexicon that does not exist yet is made. Of several, the first gets the new words. Entries that nobody has
+    decided on since the last time stay as they are. `confirm` sees the changes first, and may decline them.
     """
-    if not isinstance(lexicon, str | os.PathLike):
-        raise VoorvalError("decisions are written into the lexicon's file. Give its path.")
-    if os.path.realpath(table_name(suggestions)) == os.path.realpath(lexicon):
-        raise VoorvalError(f"{lexicon} is the sheet of suggestions. Name the lexicon with -l.")
+    files = _files(suggestions, lexicon)
     known = Ontology.load(ontology)
-    if not os.path.exists(lexicon):
-        read_suggestions(suggestions, known)
-        create_file(lexicon, empty_table(("tokens", "relationtype", "label"), _lexicon_suffix(lexicon)))
-    done = Applied()
-    changes = []
+    for file in filter(os.path.exists, files):
+        known = LexiconFile(Editor(file, COLUMNS, REQUIRED), known).ontology
+    curation = Curation(suggestions, files, known, curator)
+    with curation.current() as board:
+        if board.problems:
+            raise VoorvalError("\n".join([*board.problems[:20], f"{files[0]} is left as it is."]))
+        planned = _carried_out(board, files, known, save=False)
+    # Curators can go on while someone reads the changes.
+    if dry_run or (confirm and not confirm(planned)):
+        return planned
+    with curation.current() as board:
+        if not _carried_out(board, files, known, save=False).changes.equals(planned.changes):
+            raise VoorvalError("someone has decided or edited meanwhile, so the changes are others. Apply again.")
+        return _carried_out(board, files, known, save=True, curator=curator)
+
+
+def as_it_will_be(lexicon: Lexicon, log: DecisionLog) -> Lexicon:
+    """The lexicon once the decisions that wait have been applied."""
+    changes = [change for change in _changes(log, lambda *key: lexicon.distinct.get(key)) if change.kind != KEPT]
+    if not changes:
+        return lexicon
+    replaced = {(normalise(change.form), change.because.label) for change in changes}
+    entries = [entry for entry in lexicon.entries if (normalise(entry.form), entry.label) not in replaced]
+    entries += [change.after for change in changes if change.after]
+    return Lexicon(entries, lexicon.ontology.including(entry.label for entry in entries))
+
+
+def _files(suggestions: Table | None, lexicon: OneOrMany[StrPath] | Lexicon) -> list[Path]:
+    given = lexicon.files if isinstance(lexicon, Lexicon) else listed(lexicon)
+    if not given or not all(isinstance(file, str | os.PathLike) for file in given):
+        raise VoorvalError("decisions are written into a lexicon's file. Give its path; `Lexicon.save` starts one.")
+    files = [Path(file) for file in given]
+    for file in files:
+        if suggestions is not None and os.path.realpath(table_name(suggestions)) == os.path.realpath(file):
+            raise VoorvalError(f"{file} is the sheet of suggestions. Name the lexicon with -l.")
+        if not file.exists() and file.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+            raise VoorvalError(f"{file}: a lexicon is kept as a sheet. End the name in .csv, .tsv or .xlsx.")
+    if isinstance(suggestions, str | os.PathLike):
+        require_sheet(suggestions)
+    return files
+
+
+def _carried_out(
+    board: Board, files: Sequence[Path], known: Ontology, save: bool, curator: str | None = None
+) -> Applied:
+    tables = [LexiconFile(Editor(file, COLUMNS, REQUIRED), known) for file in files if file.exists()]
+
+    def find(form: str, label: str) -> Entry | None:
+        return next(filter(None, (table.find(form, label) for table in tables)), None)
+
+    changes = list(_changes(board.log, find))
+    real = [change for change in changes if change.kind != KEPT]
+    summary = _summary(board, changes, known)
+    if save:
+        _edit(files, real, known, summary)
+        # Afterwards, so that a kill in between leaves a decision to be applied again, and none lost.
+        board.log.append(_record(change, curator) for change in changes)
+        summary.is_done = True
+    return summary
+
+
+def _changes(log: DecisionLog, find: Callable[[str, str], Entry | None]) -> Iterator[Change]:
+    for key, naming in log.pending.items():
+        decided = log.latest(key)
+        row = decided or naming
+        form = row.words[row.keys.index(key)]
+        present = find(key[0], row.label)
+        if decided and decided.decision == ACCEPT:
+            wanted = None if decided.action == REMOVE else _wanted(form, decided, present, log.first_change.get(key))
+            yield Change(form, present, wanted, decided, False)
+        elif earlier := _to_undo(log, key, decided):
+            yield Change(form, present, _as_it_was(form, earlier), row, True)
+
+
+def _to_undo(log: DecisionLog, key: Key, decided: Suggestion | None) -> Suggestion | None:
+    """A rejection takes back only what Apply did itself, and nothing that someone wrote by hand."""
+    last = log.last_change.get(key)
+    if decided and decided.action == REMOVE:
+        return last if last and last.action == REMOVED else None
+    if decided and last and last.action == REMOVED:
+        return None
+    return log.first_change.get(key)
+
+
+def _as_it_was(form: str, change: Suggestion) -> Entry | None:
+    if change.action == ADDED:
+        return None
+    relation = parse_relation(change.cells.get("relation", "")) or "isOfType"
+    exclusions = tuple(split_forms(change.cells.get("except", "")))
+    return Entry(form, change.label, relation, exclusions, conditions=change.conditions)
+
+
+def _wanted(form: str, decided: Suggestion, present: Entry | None, first_change: Suggestion | None) -> Entry:
+    """An entry that someone wrote keeps all that the decision does not speak of."""
+    original = _as_it_was(form, first_change) if first_change else present
+    relation = parse_relation(decided.cells.get("relation", "")) or "isOfType"
+    if original is None:
+        entry = present or Entry(form, decided.label)
+        return entry._replace(relation=relation, conditions=decided.conditions)
+    if decided.cells.get("kind") == LIMITED:
+        return (present or original)._replace(conditions=decided.conditions)
+    cells = original.conditions.cells() | {name: cell for name, cell in decided.conditions.cells().items() if cell}
+    return (present or original)._replace(conditions=Conditions.parse(cells))
+
+
+def _edit(files: Sequence[Path], changes: list[Change], known: Ontology, summary: Applied) -> None:
+    if not files[0].exists() and changes:
+        create_file(files[0], empty_table(("tokens", "relationtype", "label"), files[0].suffix.lower()))
     try:
-        with editing(lexicon, COLUMNS, REQUIRED) as editor:
-            table = _Table(editor, known)
-            rows = read_suggestions(suggestions, table.ontology)
-            for suggestion in rows:
-                if suggestion.decision == REJECT:
-                    done.rejected += 1
-                elif not suggestion.decision:
-                    done.undecided += 1
-                elif suggestion.action == "remove" and table.remove(suggestion):
-                    done.removed += 1
-                    changes.append(suggestion)
-                elif suggestion.action == "add" and table.add(suggestion, table_name(suggestions)):
-                    done.added += 1
-                    changes.append(suggestion)
-            # First, so that the lexicon never holds a change that the record lacks.
-            record(history_path(lexicon), (suggestion for suggestion in rows if suggestion.decision), curator)
+        with ExitStack() as stack:
+            editors = [stack.enter_context(editing(file, COLUMNS, REQUIRED)) for file in files if file.exists()]
+            tables = [LexiconFile(editor, known) for editor in editors]
+            for form, before, after, because, _ in changes:
+                holding = [table for table in tables if before and table.find(form, because.label)]
+                for table in holding:
+                    table.remove(form, because.label)
+                if after:
+                    (holding or tables)[0].add(after, _companion(after, because, (holding or tables)[0]))
     except FormulaInTheWayError as error:
-        raise VoorvalError(f"{error} The changes to make by hand are in {_write_beside(lexicon, changes)}.") from error
-    return done
+        path = free_name(files[0], "changes", ".csv")
+        save_table([summary.changes], path, bom=True)
+        raise VoorvalError(f"{error} The changes to make by hand are in {path}.") from error
 
 
-def _lexicon_suffix(path: StrPath) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".csv", ".tsv", ".xlsx"):
-        raise VoorvalError(f"{path}: a lexicon is kept as a sheet. End the name in .csv, .tsv or .xlsx.")
-    return suffix
+def _companion(entry: Entry, because: Suggestion, table: LexiconFile) -> str:
+    """The form whose row it joins: another of its spellings, or else its seed unless it is a word of its own."""
+    spelling = next((form for form in because.words if table.find(form, entry.label)), None)
+    return spelling or ("" if because.cells.get("kind") == "synonym" else because.cells.get("seed", ""))
 
 
-def _write_beside(lexicon: StrPath, changes: list[Suggestion]) -> Path:
-    path = free_name(lexicon, "changes", ".csv")
-    rows = [(change.action, change.form, change.label) for change in changes]
-    save_table([pl.DataFrame(rows, ["action", "form", "label"], orient="row")], path, bom=True)
-    return path
+def _record(change: Change, curator: str | None) -> Suggestion:
+    cells = stamp(curator) | {"source": "apply"}
+    if before := change.before:
+        cells |= before.conditions.cells() | {"relation": before.relation, "except": "; ".join(before.exclusions)}
+    action = RESTORED if change.is_undoing else change.kind
+    return Suggestion(change.form, change.because.label, APPLIED, action, cells)
 
 
-class _Table:
-    """A lexicon's rows, open for editing."""
-
-    def __init__(self, editor: Editor, ontology: Ontology) -> None:
-        self._editor = editor
-        self._rows = editor.records()
-        new_types = NewTypes(ontology)
-        for row in self._rows.values():
-            new_types.note(row["label"], (row.get("parent", ""), row.get("grandparent", "")))
-        self.ontology = new_types.ontology()
-        self._bundled = Ontology.load()
-        has_lists = any(";" in row["forms"] for row in self._rows.values())
-        self._lists = has_lists or loose(editor.heading("forms")) == "tokens"
-        self._forms: dict[str, dict[RowKey, set[str]]] = {}
-        for key, row in self._rows.items():
-            of_label = self._forms.setdefault(self.ontology[row["label"]].name, {})
-            of_label[key] = set(map(normalise, split_forms(row["forms"])))
-
-    def add(self, suggestion: Suggestion, sheet: str) -> bool:
-        form = suggestion.form
-        relation = suggestion.cells.get("relation", "")
-        for error in Row("", 0, split_forms(form) or [form], suggestion.label, relation, ("", ""), ()).errors():
-            raise VoorvalError(f"{sheet}: {error}")
-        of_label = self._forms.setdefault(suggestion.label, {})
-        if any(normalise(form) in forms for forms in of_label.values()):
-            return False
-        relation = parse_relation(relation) or "isOfType"
-        fitting = [key for key in of_label if self._can_take(key, relation)]
-        with_seed = [key for key in fitting if normalise(suggestion.cells.get("seed", "")) in of_label[key]]
-        if self._lists and fitting:
-            key = (with_seed or fitting)[-1]
-            self._set_forms(key, f"{self._rows[key]['forms'].rstrip('; ')}; {form}".lstrip("; "))
-        else:
-            key = self._append(form, suggestion.label, relation, max(of_label, default=RowKey(0, 0)).sheet)
-        of_label.setdefault(key, set()).add(normalise(form))
-        return True
-
-    def remove(self, suggestion: Suggestion) -> bool:
-        form = normalise(suggestion.form)
-        of_label = self._forms.get(suggestion.label, {})
-        holding = [key for key, forms in of_label.items() if form in forms]
-        for key in holding:
-            of_label[key].discard(form)
-            items = self._rows[key]["forms"].replace("\n", ";").split(";")
-            self._set_forms(key, ";".join(item for item in items if normalise(item) != form).strip())
-            if not of_label[key] and not self._says_more(key):
-                self._editor.remove(key)
-                del of_label[key], self._rows[key]
-        return bool(holding)
-
-    def _can_take(self, key: RowKey, relation: str) -> bool:
-        has_relation = parse_relation(self._rows[key].get("relation", "")) == relation
-        return has_relation and not self._editor.is_formula(key, "forms")
-
-    def _append(self, form: str, label: str, relation: str, sheet: int) -> RowKey:
-        parent, grandparent, *_ = [*self.ontology.lineage(label)[-2::-1], "", ""]
-        row = {"forms": form, "label": label, "relation": relation, "parent": parent, "grandparent": grandparent}
-        key = self._editor.append(row, sheet)
-        if relation != "isOfType":
-            self._editor.set(key, "relation", relation)
-        self._rows[key] = row
-        return key
-
-    def _says_more(self, key: RowKey) -> bool:
-        """Whether a row without forms still holds someone's notes, or alone gives a new type its parent."""
-        others = {link for other, row in self._rows.items() if other != key for link in self._parent_links(row)}
-        return self._editor.has_notes(key) or not others.issuperset(self._parent_links(self._rows[key]))
-
-    def _parent_links(self, row: dict[str, str]) -> list[tuple[str, str]]:
-        names = [row["label"], row.get("parent", ""), row.get("grandparent", "")]
-        links = [(name, parent) for name, parent in pairwise(names) if name and parent]
-        return [(type_key(name), type_key(parent)) for name, parent in links if name not in self._bundled]
-
-    def _set_forms(self, key: RowKey, cell: str) -> None:
-        self._rows[key]["forms"] = cell
-        self._editor.set(key, "forms", cell)
+def _summary(board: Board, changes: list[Change], known: Ontology) -> Applied:
+    rows = []
+    notes = []
+    for change in changes:
+        entry = change.after or change.before
+        if entry and change.kind != KEPT:
+            conditions = ", ".join(entry.conditions.phrases()) if change.after else ""
+            rows.append((change.kind, entry.form, entry.label, conditions, change.because.cells.get("curator")))
+        elif not entry and not change.is_undoing:
+            notes.append(f"'{change.form}' is not in the lexicon as {change.because.label}, so it cannot be removed.")
+    new_types = dict.fromkeys(label for kind, _, label, _, _ in rows if kind == ADDED and label not in known)
+    notes += [f"{label} is a new event type." for label in new_types]
+    table = pl.DataFrame(
+        rows, dict.fromkeys(("change", "form", "label", "conditions", "curator"), pl.String), orient="row"
+    )
+    in_sheet = {row.card for row in board.in_sheet}
+    decisions = [row.decision for row in board.cards if row.card in in_sheet]
+    return Applied(table, decisions.count(REJECT), decisions.count(""), notes)

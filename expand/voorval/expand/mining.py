@@ -9,12 +9,13 @@ import polars as pl
 from voorval.corpus.destinations import check_output
 from voorval.corpus.reading import NoticeHandler, raise_failure
 from voorval.document import Annotated
-from voorval.expand.history import Past
+from voorval.expand.rounds import Round
 from voorval.files import StrPath
 from voorval.files.frames import Table
 from voorval.formats.options import Reading
 from voorval.gold import Gold, require_gold
 from voorval.lexicon import Entry, Lexicon, LexiconSource, Ontology
+from voorval.lexicon.ontology import type_key
 from voorval.options import Options, listed
 from voorval.scores import Evaluation
 from voorval.spelling import normalise
@@ -46,14 +47,12 @@ def mine(
         reading = Reading.of(given)
     check_output(output, [*listed(gold), *lexicon.files], table=False)
     documents = require_gold(gold, reading, annotator, on_notice)
-    past = Past(lexicon, output)
+    past = Round(lexicon, output)
     return past.renew_sheet(_proposals(documents, lexicon, past, min_count))
 
 
-def _proposals(gold: Sequence[Annotated], lexicon: Lexicon, past: Past, min_count: int) -> list[dict[str, Any]]:
-    settled = (
-        {normalise(entry.form) for entry in lexicon.entries} | {s.key[1] for s in past.pending} | set(past.rejected)
-    )
+def _proposals(gold: Sequence[Annotated], lexicon: Lexicon, past: Round, min_count: int) -> list[dict[str, Any]]:
+    settled = {normalise(form) for form in (*(entry.form for entry in lexicon.entries), *past.decided)}
     additions = [entry for entry in _annotated_forms(gold, lexicon, min_count) if entry.form not in settled]
     relations = {entry.form: entry.relation for entry in additions}
     rows: list[dict[str, Any]] = []
@@ -62,10 +61,10 @@ def _proposals(gold: Sequence[Annotated], lexicon: Lexicon, past: Past, min_coun
         for row in _measured(gold, Lexicon(entries, lexicon.ontology)):
             rows.append(row | {"action": "add", "adds": row["count"], "relation": relations[row["form"]]})
     rows.sort(key=lambda row: (-row["score"], row["form"]))
-    kept = past.refused_removals | {suggestion.key[1:] for suggestion in past.pending}
+    kept = past.reviewed_removals | {(normalise(entry.form), type_key(entry.label)) for entry in past.accepted}
     for row in _measured(gold, lexicon):
         rejected = row["wrong"] >= _REJECTED_OFTEN and row["precision"] <= _RIGHT_SELDOM
-        if rejected and (normalise(row["form"]), row["label"]) not in kept:
+        if rejected and (normalise(row["form"]), type_key(row["label"])) not in kept:
             warning = f"accepting removes it: annotators passed over {row['wrong']} of {row['count']} matches"
             rows.append(row | {"action": "remove", "warning": warning})
     return rows

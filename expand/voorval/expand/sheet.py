@@ -1,29 +1,29 @@
-"""The sheet of suggestions, in which decisions are made: by hand, in the terminal or on the web."""
+"""The sheet of suggestions. Decisions can be made in it, and it shows those that were made elsewhere."""
 
-import getpass
 import os
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
-from voorval.errors import VoorvalError, did_you_mean
+from voorval.errors import ContentError, VoorvalError
+from voorval.expand.log import LOG_SUFFIX
+from voorval.expand.rows import Suggestion, parse_decision, tidied
 from voorval.files import StrPath
 from voorval.files.editing import editing
 from voorval.files.frames import Table, table_name
 from voorval.files.outputs import create_file, output_file
-from voorval.files.sheets import Sheet, loose, open_sheets, row_place, unescape
+from voorval.files.sheets import Sheet, open_sheets, row_place, unescape
 from voorval.files.tables import empty_table, write_table
 from voorval.lexicon import Ontology
-from voorval.spelling import normalise
+from voorval.lexicon.conditions import HEADINGS
 
 SCHEMA = pl.Schema(
     {
         "rank": pl.Int64,
         "form": pl.String,
+        "spellings": pl.String,
         "label": pl.String,
         "decision": pl.String,
         "action": pl.String,
@@ -38,63 +38,22 @@ SCHEMA = pl.Schema(
         "warning": pl.String,
         "example_1": pl.String,
         "example_2": pl.String,
+        "neighbours": pl.String,
+        **dict.fromkeys(HEADINGS, pl.String),
         "relation": pl.String,
         "curator": pl.String,
         "time": pl.String,
         "suggested": pl.String,
+        "lexicon": pl.String,
     }
 )
 COLUMNS = {name: (name,) for name in SCHEMA}
 REQUIRED = ("form", "label", "decision")
-HISTORY_SUFFIX = ".decisions.csv"
-ACCEPT = "accept"
-REJECT = "reject"
-_WORDS = dict.fromkeys(("accept", "accepted", "a", "y", "yes", "ok", "true", "1", "+"), ACCEPT)
-_WORDS |= dict.fromkeys(("reject", "rejected", "r", "n", "no", "false", "0", "-"), REJECT)
-_WORDS |= dict.fromkeys(("", "?", "skip", "maybe"), "")
-
-
-class Suggestion(NamedTuple):
-    """One row of a sheet."""
-
-    form: str
-    label: str
-    decision: str = ""
-    action: str = "add"
-    """Or "remove", for an entry that the lexicon has."""
-    cells: Mapping[str, str] = {}
-    notes: Mapping[str, str] = {}
-    """What stands in the columns that curators added, by their headings."""
-
-    @property
-    def key(self) -> tuple[str, str, str]:
-        """A removal concerns one label of a form; an addition may be relabelled."""
-        return self.action, normalise(self.form), self.label if self.action == "remove" else ""
-
-
-def stamp(curator: str | None) -> dict[str, str]:
-    """The cells that say who decided, and when."""
-    return {"curator": curator or getpass.getuser(), "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
-
-
-def _parsed(cells: Mapping[str, str], ontology: Ontology, place: str) -> Suggestion:
-    written = cells["decision"]
-    label = cells["label"]
-    decision = _WORDS.get(loose(written) or written)
-    if decision is None and written in ontology:
-        decision = ACCEPT
-        label = written
-    if decision is None:
-        hint = did_you_mean(written, [ACCEPT, REJECT, *(event_type.name for event_type in ontology)])
-        raise VoorvalError(f"{place}: unknown decision '{written}'.{hint} Write accept, reject or an event type.")
-    if decision == ACCEPT and not (label and cells["form"]):
-        raise VoorvalError(f"{place}: accepted without a form or a label. Fill both in.")
-    action = "remove" if loose(cells.get("action", "")) == "remove" else "add"
-    return Suggestion(cells["form"], ontology[label].name if label else "", decision, action, cells)
+_SHOWN = ("form", "spellings", "label", "decision", "action", *HEADINGS, "curator", "time", "suggested")
 
 
 def read_suggestions(table: Table, ontology: Ontology | None = None) -> list[Suggestion]:
-    """The rows of a sheet or a frame, with their decisions understood."""
+    """The rows of a sheet or a frame. One that cannot count has no decision, and its `problem` says why."""
     ontology = Ontology.load(ontology)
     suggestions = []
     with open_sheets(table, COLUMNS, REQUIRED) as sheets:
@@ -107,6 +66,41 @@ def read_suggestions(table: Table, ontology: Ontology | None = None) -> list[Sug
     return suggestions
 
 
+def lexicon_named_in(sheet: StrPath) -> Path | None:
+    """The one that the suggestions were made for, if it is still where it was."""
+    if not os.path.isfile(sheet) or not os.path.getsize(sheet):
+        return None
+    named = (row.cells.get("lexicon") for row in read_suggestions(sheet))
+    path = Path(os.path.normpath(Path(sheet).parent / next(filter(None, named), "")))
+    return path if path.is_file() else None
+
+
+def _parsed(cells: Mapping[str, str], ontology: Ontology, place: str) -> Suggestion:
+    try:
+        return tidied(parse_decision(cells, ontology)).with_cells(place=place)
+    except ContentError as error:
+        undecided = parse_decision({**cells, "decision": ""}, ontology)
+        return undecided._replace(cells=cells, problem=f"{place}: {error}")
+
+
+def show_in_sheet(path: StrPath, decided: Iterable[Suggestion], ontology: Ontology) -> None:
+    """Write decisions that are on record into their rows. A row that is not there is added."""
+    if not os.path.exists(path):
+        check_sheet_name(path)
+        create_file(path, empty_table(SCHEMA, Path(path).suffix.lower(), bom=True))
+    with editing(path, COLUMNS, REQUIRED) as editor:
+        records = editor.records()
+        places = {_parsed(cells, ontology, "").card: key for key, cells in records.items()}
+        for row in decided:
+            cells = row.all_cells()
+            if row.card not in places:
+                places[row.card] = editor.append(cells)
+            before = records.get(places[row.card], {})
+            for name in _SHOWN:
+                if cells.get(name, "") != before.get(name, ""):
+                    editor.set(places[row.card], name, cells.get(name, ""))
+
+
 def _notes(sheet: Sheet, texts: list[str]) -> dict[str, str]:
     notes: dict[str, str] = {}
     for position, text in enumerate(texts):
@@ -117,25 +111,12 @@ def _notes(sheet: Sheet, texts: list[str]) -> dict[str, str]:
     return notes
 
 
-def as_suggested(row: Mapping[str, Any]) -> str:
-    """For the `suggested` column, which shows later whether a curator has corrected the row or written in it."""
-    texts = [str(row.get(name) or "").strip() for name in ("kind", "warning", "example_1", "example_2", "relation")]
-    return f"{row['form']}: {row['label']} #{zlib.crc32(repr(texts).encode()) >> 16:04x}"
-
-
 def check_sheet_name(path: StrPath) -> None:
     """Refuse a name that no sheet of suggestions should have."""
     if Path(path).suffix.lower() not in (".csv", ".tsv", ".xlsx"):
         raise VoorvalError(f"{path}: suggestions are reviewed as a sheet. End the name in .csv, .tsv or .xlsx.")
-    if Path(path).name.lower().endswith(HISTORY_SUFFIX):
+    if Path(path).name.lower().endswith(LOG_SUFFIX):
         raise VoorvalError(f"{path} is the name of a record of decisions. Choose another name for the sheet.")
-
-
-def start_sheet(path: StrPath) -> None:
-    """Make an empty one, unless there is one."""
-    if not os.path.exists(path):
-        check_sheet_name(path)
-        create_file(path, empty_table(SCHEMA, Path(path).suffix.lower(), bom=True))
 
 
 def write_suggestions(frame: pl.DataFrame, path: StrPath) -> None:
@@ -155,28 +136,10 @@ def as_frame(rows: Sequence[Mapping[str, Any]], more_columns: Iterable[str] = ()
     return frame.with_columns(rank=pl.int_range(1, pl.len() + 1)).cast(SCHEMA, strict=False)
 
 
-def with_notes(suggestions: Sequence[Suggestion]) -> pl.DataFrame:
-    """The rows as a table, with the columns that curators added."""
-    headings = dict.fromkeys(heading for suggestion in suggestions for heading in suggestion.notes)
-    return as_frame([{**suggestion.cells, **suggestion.notes} for suggestion in suggestions], headings)
-
-
-def decide(
-    path: StrPath, decided: Iterable[Suggestion], ontology: Ontology | None = None, curator: str | None = None
-) -> list[Suggestion]:
-    """Save decisions at once, and return the rows as they were, for undoing. A row that is not there is added."""
-    ontology = Ontology.load(ontology)
-    before = []
-    with editing(path, COLUMNS, REQUIRED) as editor:
-        rows = {key: _parsed(cells, ontology, editor.place(key)) for key, cells in editor.records().items()}
-        numbers = {suggestion.key: number for number, suggestion in reversed(rows.items())}
-        for suggestion in decided:
-            if (number := numbers.get(suggestion.key)) is None:
-                number = numbers[suggestion.key] = editor.append(suggestion.cells)
-                editor.set(number, "form", suggestion.form)
-                editor.set(number, "action", suggestion.action)
-            before.append(rows.get(number, suggestion._replace(decision="")))
-            signature = stamp(curator) if suggestion.decision else {"curator": "", "time": ""}
-            for column, value in {"label": suggestion.label, "decision": suggestion.decision, **signature}.items():
-                editor.set(number, column, value)
-    return before
+def with_notes(
+    suggestions: Sequence[Suggestion], more: Sequence[Mapping[str, Any]] = (), headings: Iterable[str] = ()
+) -> pl.DataFrame:
+    """The rows as a table, with the columns that curators added; and then `more` rows."""
+    own = (heading for suggestion in suggestions for heading in suggestion.notes)
+    rows = [{**suggestion.cells, **suggestion.notes} for suggestion in suggestions]
+    return as_frame([*rows, *more], dict.fromkeys([*headings, *own]))

@@ -1,36 +1,28 @@
 """Suggests additions to a lexicon, from a corpus and its vectors."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from voorval.corpus import Job, Reading, tag_stream
+from voorval.corpus import Reading
 from voorval.corpus.destinations import check_output
 from voorval.corpus.frames import Texts, as_files
-from voorval.corpus.inputs import Paths
 from voorval.corpus.reading import NoticeHandler, raise_failure
 from voorval.errors import VoorvalError
-from voorval.expand.history import Past
-from voorval.expand.rank import Candidate, Ranker
-from voorval.expand.vocabulary import Vocabulary
-from voorval.expand.words import folded_texts
+from voorval.expand.evidence import evidence
+from voorval.expand.finder import DEFAULT_KINDS, KINDS, Finder
+from voorval.expand.rounds import Round
+from voorval.expand.seeds import Candidate, Seeds, Settled
+from voorval.expand.study_cache import studied
 from voorval.files import StrPath
 from voorval.files.frames import Table
 from voorval.lexicon import Entry, Lexicon, LexiconSource, Ontology
 from voorval.options import OneOrMany, Options, check_range, listed, one_of, texts_of
 from voorval.spelling import normalise
 from voorval.spelling.variants import DEFAULT_LANGUAGE, Rules
-from voorval.tagger import LexiconTagger
 from voorval.vectors import Vectors
-from voorval.workers.pool import Pool
-
-KINDS = ("variant", "inflection", "synonym", "phrase")
-_EXAMPLES = 2
-_CONTEXT = 60
 
 
 @dataclass(frozen=True)
@@ -74,7 +66,7 @@ def suggest(
     progress: bool = True,
     **options: Any,
 ) -> pl.DataFrame:
-    """Rank a corpus's words as additions to a lexicon, the best first. Without vectors, by spelling alone.
+    """Rank a corpus's words as additions to a lexicon, the best first: new words, and spellings of known ones.
 
         voorval.suggest("lexicon.csv", corpus="archive/", vectors="words.bin", types="Sinking", top=50)
 
@@ -87,48 +79,59 @@ def suggest(
         reading = Reading.of(given)
     check_output(output, [*listed(corpus), *lexicon.files, vectors], table=False)
     rules = Rules.load(language)
-    loaded = Vectors.load(vectors, progress) if vectors else None
+    round_ = Round(lexicon, output)
+    entries = lexicon.entries + round_.accepted
+    types = texts_of(wanted.types)
+    seeds = [entry for word in _words(wanted.words) for entry in _ad_hoc(word, lexicon, types)] or entries
+    labels = _labels(seeds, lexicon.ontology, types)
+    given_vectors = Vectors.load(vectors, progress) if vectors else None
     with as_files(corpus, reading) as paths:
         if not paths:
             raise VoorvalError("there is no corpus to look for words in. Give transcriptions with corpus=.")
         if "-" in paths:
-            raise VoorvalError("the corpus is read twice, so it cannot be standard input. Give a file or folder.")
-        past = Past(lexicon, output)
-        texts = folded_texts(paths, reading, on_notice, progress)
-        found = _best(lexicon, past, texts, loaded, rules, wanted)
-        examples = _examples(found, paths, reading, progress)
-    rows: list[dict[str, Any]] = [
-        c._asdict() | {"action": "add", "adds": 0 if c.kind == "phrase" else c.count} | examples[c.form] for c in found
-    ]
+            raise VoorvalError("the corpus cannot be standard input, since each round needs it. Give a file or folder.")
+        study = studied(paths, reading, rules, on_notice, progress)
+    settled = Settled((entry.form for entry in entries), round_.decided, study, rules)
+    finder = Finder(study, given_vectors, rules, Seeds(seeds, study, rules), Seeds(round_.rejected, study, rules))
+    room = max(wanted.top - len(round_.carried), 0)
+    found = finder.best(labels, listed(wanted.kinds) or DEFAULT_KINDS, settled, room, wanted.min_count)
     if wanted.sort == "mentions":
-        rows.sort(key=lambda row: -row["adds"])
-    return past.renew_sheet(rows)
+        found.sort(key=lambda candidate: -candidate.adds)
+    rows = [_row(candidate) | cells for candidate, cells in zip(found, evidence(study, found), strict=True)]
+    return round_.renew_sheet(rows)
 
 
-def _best(
-    lexicon: Lexicon, past: Past, texts: Iterable[bytes], vectors: Vectors | None, rules: Rules, wanted: Wanted
-) -> list[Candidate]:
-    types = texts_of(wanted.types)
-    kinds = listed(wanted.kinds) or KINDS
-    entries = lexicon.entries + [Entry(s.form, s.label) for s in past.pending if s.action == "add"]
-    seeds = [entry for seed in texts_of(wanted.words) for entry in _ad_hoc(seed, lexicon, types)] or entries
-    labels = Lexicon(seeds, lexicon.ontology).ontology.select(types)
-    ranker = Ranker(seeds, past.rejected, vectors, rules)
-    vocabulary = Vocabulary.of(texts, ranker.anchors(), rules)
-    if not vocabulary.words:
-        raise VoorvalError("the corpus has no text. Give transcriptions with --corpus.")
-    known = {normalise(entry.form) for entry in entries} | {normalise(row.form) for row in past.carried}
-    found = [
-        candidate
-        for candidate in (*ranker.words(vocabulary, wanted.min_count), *ranker.phrases(vocabulary, wanted.min_count))
-        if (not labels or candidate.label in labels) and candidate.kind in kinds and candidate.form not in known
-    ]
-    found.sort(key=lambda candidate: (-candidate.score, candidate.form))
-    return found[: max(wanted.top - len(past.carried), 0)]
+def _row(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "form": candidate.spellings[0],
+        "spellings": "; ".join(candidate.spellings[1:]),
+        "label": candidate.seed.label,
+        "relation": candidate.seed.relation,
+        "action": "add",
+        "kind": candidate.kind,
+        "seed": candidate.seed.form,
+        "score": candidate.quality,
+        "count": candidate.count,
+        "adds": candidate.adds,
+        "vector": candidate.vector,
+        "spelling": candidate.spelling,
+        "warning": candidate.warning,
+        # Another spelling of a word counts where the word does.
+        **({} if candidate.kind in ("synonym", "phrase") else candidate.seed.conditions.cells()),
+    }
+
+
+def _words(given: object) -> list[str]:
+    words = []
+    for item in listed(given):
+        words += [f"{form}={label}" for form, label in item.items()] if isinstance(item, Mapping) else [str(item)]
+    return words
 
 
 def _ad_hoc(seed: str, lexicon: Lexicon, types: Sequence[str]) -> list[Entry]:
     form, _, label = (part.strip() for part in seed.partition("="))
+    if not any(map(str.isalnum, form)):
+        raise VoorvalError(f"the seed '{seed}' has no word. Write it as word=Type.")
     entries = [entry for entry in lexicon.entries if normalise(entry.form) == normalise(form)]
     if label or (not entries and len(types) == 1):
         return [Entry(form, lexicon.ontology[label or types[0]].name)]
@@ -137,25 +140,10 @@ def _ad_hoc(seed: str, lexicon: Lexicon, types: Sequence[str]) -> list[Entry]:
     return entries
 
 
-def _examples(found: list[Candidate], corpus: Paths, reading: Reading, progress: bool) -> dict[str, dict[str, str]]:
-    examples: dict[str, dict[str, str]] = defaultdict(dict)
-    if not found:
-        return examples
-    lacking = {candidate.form: min(candidate.count, _EXAMPLES) for candidate in found}
-    job = Job(
-        LexiconTagger(Lexicon([Entry(candidate.form, candidate.label) for candidate in found])), reading, _CONTEXT
-    )
-    line = pl.format("{}[{}]{}", "left", pl.col("text").str.replace_all(r"\s+", " "), "right").str.strip_chars()
-    with closing(tag_stream(corpus, job, pool=Pool(1), on_notice=lambda _: None, progress=progress)) as frames:
-        for frame in frames:
-            first = (
-                frame.filter(pl.col("form").is_in(list(lacking))).group_by("form", maintain_order=True).head(_EXAMPLES)
-            )
-            for form, example in first.select("form", line).iter_rows():
-                if form in lacking:
-                    examples[form][f"example_{len(examples[form]) + 1}"] = example
-                    if len(examples[form]) == lacking[form]:
-                        del lacking[form]
-            if not lacking:
-                break
-    return examples
+def _labels(seeds: list[Entry], ontology: Ontology, types: Sequence[str]) -> list[str]:
+    """The types that have seeds, and were asked for."""
+    seeded = {entry.label for entry in seeds}
+    labels = seeded & ontology.including(seeded).select(types) if types else seeded
+    if not labels:
+        raise VoorvalError(f"the lexicon has no word of {', '.join(types)} to start from. Give some with --word.")
+    return sorted(labels)

@@ -99,7 +99,7 @@ class Collection:
         dates = run.catalogue().select("document", *DATES).collect() if run.metadata else None
         wanted = sorted(run.ontology.select(self.types))
         for part in run.parts:
-            spans = run.folder.scan("texts", [part]).collect()
+            spans = run.folder.scan("texts", [part]).select(_SPANS.names()).collect()
             mentions = run.index([part]).select(_MENTION)
             if wanted:
                 mentions = mentions.filter(pl.col("label").is_in(wanted) | (pl.col("layer") != "event"))

@@ -24,6 +24,7 @@ _SETTING_NAMES = {
     "models": "set of models",
     "spelling_rules": "--variants or --language",
 }
+_FOR_RETAG = {_SETTING_NAMES[name] for name in ("lexicon_hash", "models", "spelling_rules")}
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Request:
     restart: bool
     frame: pl.DataFrame | None = None
     """Ids and texts that came from no file."""
+    recipe: dict[str, Any] | None = None
 
     @property
     def job_name(self) -> str:
@@ -77,6 +79,7 @@ def begin(run: RunFolder, request: Request) -> tuple[Manifest, dict[str, str]]:
     _take_metadata(run, manifest, request.metadata, replace=len(spelt) == len(manifest["inputs"]) or not spelt)
     manifest["complete"] = False
     manifest["finished_jobs"] = [name for name in manifest["finished_jobs"] if name != request.job_name]
+    manifest["recipe"] = request.recipe or manifest["recipe"]
     manifest["labels"] = request.job.tagger.labels()
     manifest["ontology"] = request.job.tagger.ontology.rows()
     run.save(manifest)
@@ -99,12 +102,14 @@ def _current_manifest(run: RunFolder, request: Request, others: list[str]) -> Ma
     ]
     if changed and (others or (earlier["parts"] and not request.restart)):
         remedy = "Use a new folder." if others else "Use a new folder, or --restart to discard its results."
+        if not others and _FOR_RETAG.issuperset(changed):
+            remedy = f"Bring it up to date with `voorval retag {run.path}`. Or u{remedy[1:]}"
         raise VoorvalError(f"{run.path} was made with another {' and '.join(changed)}. {remedy}")
     if others and (request.restart or request.job_name in others):
         raise VoorvalError(f"another `voorval tag` is at work in {run.path}. Try again when it has ended.")
     if changed or request.restart:
         return _afresh(run, earlier, request)
-    return _upgrade(run, stored, request) if is_first_format else stored
+    return upgrade(run, stored, request.job_name) if is_first_format else stored
 
 
 def _afresh(run: RunFolder, earlier: Manifest, request: Request) -> Manifest:
@@ -116,8 +121,9 @@ def _afresh(run: RunFolder, earlier: Manifest, request: Request) -> Manifest:
     return manifest
 
 
-def _upgrade(run: RunFolder, stored: Manifest, request: Request) -> Manifest:
-    manifest = version1.upgraded(run, stored, request.job_name)
+def upgrade(run: RunFolder, stored: Manifest, job: str) -> Manifest:
+    """Rewrite a run of format version 1. The caller holds the lock."""
+    manifest = version1.upgraded(run, stored, job)
     parts = [part["id"] for part in manifest["parts"]]
     if parts:
         keys = run.scan("documents", parts).select("key").collect()["key"].to_numpy()

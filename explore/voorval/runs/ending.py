@@ -80,7 +80,7 @@ def _finish(run: RunFolder, manifest: Manifest, request: Request, survey: Survey
     for own in manifest["inputs"]:
         own["unfinished"] = own["unfinished"] and own["id"] in survey.absent_inputs
     if not has_catalogue(run, manifest, thorough=True):
-        manifest["catalogue"] = _new_catalogue(run, manifest) if manifest["parts"] else None
+        manifest["catalogue"] = new_catalogue(run, manifest) if manifest["parts"] else None
     manifest["finished_jobs"] = []
     manifest["complete"] = not any(own["unfinished"] for own in manifest["inputs"])
     run.save(manifest)
@@ -88,7 +88,8 @@ def _finish(run: RunFolder, manifest: Manifest, request: Request, survey: Survey
         run.sweep(manifest)
 
 
-def _new_catalogue(run: RunFolder, manifest: Manifest) -> Catalogue:
+def new_catalogue(run: RunFolder, manifest: Manifest) -> Catalogue:
+    """Write one for the manifest's parts."""
     maker = CatalogueMaker(run, manifest, [part["id"] for part in manifest["parts"]], stored_metadata(run, manifest))
     return Catalogue(
         file=run.write_table("catalogue", maker.frames()),

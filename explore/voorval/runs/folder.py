@@ -112,6 +112,10 @@ class RunFolder:
         pending = self._part_files(_PENDING)
         return [part["id"] for part in manifest["parts"] if part["id"] not in pending]
 
+    def pending_count(self) -> int:
+        """How many parts are written and wait to be shown."""
+        return len(self._part_files(_PENDING))
+
     def scan(self, table: str, parts: list[str]) -> pl.LazyFrame:
         """One of the four tables, of these parts."""
         if table == "mentions":

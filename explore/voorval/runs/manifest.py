@@ -73,6 +73,8 @@ class Manifest(TypedDict):
     settings: dict[str, Any]
     """Whatever, if changed, would change the mentions."""
     lexicon_hash: str | None
+    recipe: dict[str, Any] | None
+    """The options that made its tagger. None if those were not files, or are not known."""
     labels: dict[str, list[str]]
     """Those that its tagger could give, by layer. Empty if that is not known."""
     inputs: list[RunInput]
@@ -99,6 +101,7 @@ def new_manifest(settings: Mapping[str, Any]) -> Manifest:
         complete=False,
         settings=dict(settings),
         lexicon_hash=settings.get("lexicon_hash"),
+        recipe=None,
         labels={},
         inputs=[],
         failures=[],

@@ -1,5 +1,6 @@
 """A run's text, a page at a time, with its mentions marked."""
 
+from dataclasses import asdict
 from html import escape
 from typing import Any, NamedTuple
 
@@ -7,9 +8,11 @@ import polars as pl
 
 from voorval.corpus.metadata import DATES
 from voorval.document.marking import Stretch, highlighted, stretches
+from voorval.document.segments import shifted
 from voorval.errors import VoorvalError, counted
 from voorval.runs.folder import number_of
 from voorval.runs.stored import StoredRun
+from voorval.tagger import Tagger
 
 _LONGEST_PAGE = 12_000
 Place = tuple[str, int]
@@ -44,8 +47,13 @@ class MarkedPage(NamedTuple):
         return f"<p><b>{escape(' · '.join(about))}</b></p>{highlighted(self.stretches, self.chosen)}"
 
 
-def marked_page(run: StoredRun, document: str, at: int = 0, page: str | None = None) -> MarkedPage:
-    """The page of this id, or else the one that holds the offset."""
+def marked_page(
+    run: StoredRun, document: str, at: int = 0, page: str | None = None, newer: Tagger | None = None
+) -> MarkedPage:
+    """The page of this id, or else the one that holds the offset.
+
+    Where the tagger of a `newer` lexicon would change a mention, that gets a `change`: "gained" or "lost".
+    """
     parts = run.parts_of(document)
     texts = run.folder.scan("texts", parts).filter(document=document)
     pages = texts.select("start", "page").collect().sort("start")
@@ -75,9 +83,20 @@ def marked_page(run: StoredRun, document: str, at: int = 0, page: str | None = N
 
     is_here = pl.col("start").is_between(start, start + len(text), "left")
     mentions = run.index(parts).filter(is_here, doc=number_of(document)).sort("part", "row").collect()
-    marked = stretches(text, start, mentions.iter_rows(named=True), run.ontology)
+    rows = _compared(mentions.to_dicts(), text, start, newer) if newer else mentions.to_dicts()
+    marked = stretches(text, start, rows, newer.ontology if newer else run.ontology)
     facts = run.catalogue().filter(doc=number_of(document)).collect().row(0, named=True)
     return MarkedPage(document, row["page"], marked, facts, earlier, later)
+
+
+def _compared(rows: list[dict[str, Any]], text: str, start: int, newer: Tagger) -> list[dict[str, Any]]:
+    found = {(start + mention.start, mention.label): asdict(shifted(mention, start)) for mention in newer.tag(text)}
+    for row in rows:
+        is_still_found = found.pop((row["start"], row["label"]), None)
+        # One that runs on to the next page cannot be judged from this one.
+        if row["source"] == "lexicon" and not is_still_found and row["end"] <= start + len(text):
+            row["change"] = "lost"
+    return rows + [row | {"change": "gained", "line": ""} for row in found.values()]
 
 
 def documents_named(run: StoredRun, part_of_name: str) -> pl.LazyFrame:

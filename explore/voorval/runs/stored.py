@@ -23,6 +23,12 @@ def is_run(path: StrPath) -> bool:
     return os.path.isdir(path) and is_store(path, ["manifest.json"])
 
 
+def readable_manifest(run: RunFolder) -> Manifest:
+    """In today's fields, whatever the run's format."""
+    stored = run.manifest()
+    return version1.as_manifest(run, stored) if stored["format_version"] == 1 else stored
+
+
 def stored_metadata(run: RunFolder, manifest: Manifest) -> Metadata | None:
     """The table that the run keeps, if it has one."""
     if manifest["format_version"] == 1:
@@ -56,10 +62,8 @@ class StoredRun:
     def __init__(self, path: StrPath, metadata: Metadata | None = None) -> None:
         """`metadata` takes the place of the run's own."""
         self.folder = RunFolder(path)
-        self.manifest = self.folder.manifest()
+        self.manifest = readable_manifest(self.folder)
         self.is_first_format = self.manifest["format_version"] == 1
-        if self.is_first_format:
-            self.manifest = version1.as_manifest(self.folder, self.manifest)
         self.parts = self.folder.shown_parts(self.manifest)
         self.check()
         if not self.parts:

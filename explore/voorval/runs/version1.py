@@ -179,4 +179,7 @@ def _upgraded_content(content: Content, inputs: list[RunInput]) -> Content:
     is_live = pl.when(pl.col("key") != _DEAD_KEY).then(pl.int_range(pl.len()))
     positions = documents.select(is_live).to_series()
     documents = documents.with_columns(input=pl.Series(ids), path=pl.Series(paths), key=pl.Series(keys, dtype=pl.Int64))
-    return Content(documents, content.texts, content.mentions.with_columns(WHOLE_WORDS)).placed(positions)
+    has_markers = (pl.col("start").min() > 0) | pl.col("text").str.starts_with("#+").any()
+    has_markers |= (pl.col("start") > (pl.col("start") + pl.col("text").str.len_chars()).shift()).any()
+    texts = content.texts.with_columns(has_markers=has_markers.over("document"), line_ids=pl.lit(None, pl.String))
+    return Content(documents, texts, content.mentions.with_columns(WHOLE_WORDS)).placed(positions)

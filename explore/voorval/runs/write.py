@@ -22,8 +22,9 @@ from voorval.runs.beginning import Request, begin
 from voorval.runs.ending import End, Outcome, end
 from voorval.runs.folder import CONTEXT, RunFolder
 from voorval.runs.membership import Named
+from voorval.runs.recipe import to_remember
 from voorval.runs.share import RunSummary, Share
-from voorval.tagger.recipe import TaggerSource
+from voorval.tagger.recipe import LexiconRecipe, TaggerSource
 from voorval.workers.pool import Pool
 
 
@@ -39,10 +40,12 @@ def tag_run(
     pool: Pool | None = None,
     on_notice: NoticeHandler = raise_failure,
     progress: bool = False,
+    recipe: LexiconRecipe | None = None,
 ) -> RunSummary:
     """Add these inputs to a run, and bring it up to date with all of its inputs.
 
     `shard` is (I, N) for the I-th of N jobs that share the folder. `forget` takes inputs out of the run.
+    `recipe` is what made the tagger, for `retag` to make it again.
     """
     run = RunFolder(folder)
     job = Job.of(tagger)
@@ -55,7 +58,7 @@ def tag_run(
         _require_a_document(paths, run, job, on_notice)
     named = [Named.of(path, job.reading, folder) for path in paths]
     job = replace(job, context=CONTEXT, for_run=True)
-    request = Request(job, shard, named, as_paths(forget), metadata, restart, frame)
+    request = Request(job, shard, named, as_paths(forget), metadata, restart, frame, to_remember(recipe, folder))
     with ExitStack() as stack:
         with run.locked():
             manifest, spelt = begin(run, request)

@@ -16,7 +16,7 @@ from voorval.files.atomic import replacing, write_file
 from voorval.vectors.reading import read_vectors
 
 Matrix = NDArray[np.float32]
-_CACHED_FROM = 32 << 20
+_CACHED_FROM = 8 << 20
 
 
 class Vectors:

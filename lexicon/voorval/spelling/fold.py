@@ -151,6 +151,14 @@ def as_text(words: bytes) -> str:
     return unicodedata.normalize("NFC", words.decode())
 
 
+def rejoined(text: str) -> str:
+    """The text as it is written, but with its broken words whole."""
+    padded = f"\0{text}\0"
+    folded = fold(code_points(padded))
+    offsets = np.arange(1, len(folded.exact) - 1)
+    return "".join(padded[at] for at in np.unique(folded.source_spans(offsets, offsets + 1)[0]).tolist())
+
+
 def levelled(folded: bytes) -> bytes:
     """With every code between words made GAP. `Folded.levelled` is the same for a long text."""
     return folded.translate(_LEVEL)

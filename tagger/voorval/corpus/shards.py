@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from voorval.corpus.kept_text import TEXT_SCHEMA, text_rows
 from voorval.corpus.reading import Excerpt, read, read_traced
 from voorval.corpus.sources import Item, Notice, Part, Source
 from voorval.document import Document
-from voorval.document.pages import page_spans
 from voorval.formats.options import Reading
 from voorval.tagger import LexiconTagger, Tagger
 from voorval.tagger.batch import Batch, in_batches
@@ -120,7 +120,7 @@ def tag_shard(job: Job, shard: list[Item]) -> list[Tagged | Notice]:
         if isinstance(group, Excerpt):
             batch = Batch([group.document])
             bounds = [(group.start, group.end)]
-            tagged = _tag_excerpt(job, batch, group)
+            tagged = tag_excerpt(job, batch, group)
         else:
             batch = Batch(group)
             bounds = [(0, len(document.text)) for document in group]
@@ -153,7 +153,8 @@ def with_trace(documents: pl.DataFrame, batch: Batch, trace: deque[tuple[int, st
     )
 
 
-def _tag_excerpt(job: Job, batch: Batch, excerpt: Excerpt) -> Tagged:
+def tag_excerpt(job: Job, batch: Batch, excerpt: Excerpt) -> Tagged:
+    """The mentions that start in the part itself, with offsets from its start."""
     table = job.table(batch).filter(pl.col("start").is_between(excerpt.start, excerpt.end, "left"))
     pages, lines = batch.pages_and_lines(batch.starts[0] + np.array([excerpt.start, excerpt.end]))
     seam = Seam(excerpt.part, int(lines[0]), (excerpt.end - excerpt.start, pages[1], int(lines[1])))
@@ -166,14 +167,8 @@ def moved(table: pl.DataFrame, by: int) -> pl.DataFrame:
 
 
 def _with_texts(tagged: Tagged, batch: Batch, bounds: list[tuple[int, int]]) -> Tagged:
-    rows = [
-        (document.id, page, max(a, start) - start, document.text[max(a, start) : min(b, end)])
-        for document, (start, end) in zip(batch.documents, bounds, strict=True)
-        for page, a, b in (page_spans(document) if document.pages else [(None, 0, len(document.text))])
-        if start <= a < end or a <= start < b or start == end
-    ]
-    schema = {"document": pl.String, "page": pl.String, "start": pl.Int64, "text": pl.String}
+    rows = [row for document, own in zip(batch.documents, bounds, strict=True) for row in text_rows(document, *own)]
     starts, ends = np.array(bounds).T + batch.starts
     words = pl.Series(batch.folded.word_counts(starts, ends))
     documents = tagged.documents.with_columns(words=words, seam=pl.lit(None, SEAM))
-    return tagged._replace(documents=documents, texts=pl.DataFrame(rows, schema, orient="row"))
+    return tagged._replace(documents=documents, texts=pl.DataFrame(rows, TEXT_SCHEMA, orient="row"))

@@ -25,8 +25,8 @@ def apply(lexicon, rows, status=0):
 
 @pytest.fixture
 def suggested(here):
-    write(here / "l.csv", "form,label\nvertrocken,Leaving")
-    write(here / "c.txt", "vertrokken vertroken vertrockenen vertroeken vertrocke " * 3)
+    write(here / "l.csv", "form,label\nvertrocken; weggeloopen; afgevaren; gevlucht; ontkomen,Leaving")
+    write(here / "c.txt", "vertrokken wechgelopen affgevaeren gevlugt ontcomen " * 3)
 
 
 @pytest.mark.parametrize("as_released", [False, True])
@@ -93,7 +93,7 @@ def test_a_workbook_keeps_its_formulas_links_and_text_boxes(here):
     saved = (here / "l.xlsx").read_bytes()
     assert "l.changes.csv" in apply("l.xlsx", ["heen,Leaving,remove,"], status=2).stderr
     assert (here / "l.xlsx").read_bytes() == saved
-    assert pl.read_csv("l.changes.csv").rows() == [("remove", "heen", "Leaving")]
+    assert pl.read_csv("l.changes.csv").row(0)[:3] == ("removed", "heen", "Leaving")
 
 
 def test_changes_reach_every_sheet(here):
