@@ -209,3 +209,45 @@ def test_a_sheet_and_a_lexicon_that_libreoffice_saved(here, suffix, options):
         saved_by_libreoffice(lexicon, options)
     assert len(Lexicon.load(lexicon)) == 5
     assert suggest(lexicon, "c.txt", output=suggestions)["form"].to_list() == ["gevlugt"]
+
+
+SUGGESTED = "form,label,decision,suggested\nheen,Leaving,{},heen: Leaving #0a0a\naf,Leaving,y,af: Leaving #0b0b\n"
+
+
+def test_a_copy_of_an_older_sheet_undoes_no_decision_and_no_hand_edit(here):
+    for decision in "yn":
+        apply(write(here / "s.csv", SUGGESTED.format(decision)), "l.csv", curator="anna")
+    write(here / "l.csv", LEXICON)
+    copy = write(here / "s (1).csv", SUGGESTED.format("y"))
+    with pytest.warns(VoorvalWarning, match="row 2 repeats an older sheet"):
+        assert apply(copy, "l.csv", curator="anna").changes.is_empty()
+    with pytest.warns(VoorvalWarning, match="row 2 overrules"):
+        assert apply(copy, "l.csv", curator="bert").added == 2
+
+
+def test_changing_your_mind_back_in_one_sheet_counts(here):
+    for decision in "yn":
+        apply(write(here / "s.csv", SUGGESTED.format(decision)), "l.csv")
+    with pytest.warns(VoorvalWarning, match="row 2 overrules"):
+        assert apply(write(here / "s.csv", SUGGESTED.format("y")), "l.csv").added == 1
+
+
+def test_a_dry_run_writes_nothing(here):
+    write(here / "s.csv", SUGGESTED.format("y"))
+    assert apply("s.csv", "l.csv", dry_run=True).added == 2
+    assert sorted(path.name for path in here.iterdir()) == ["l.csv", "s.csv"]
+
+
+def test_undoing_an_overrule_gives_the_decision_back_to_who_made_it():
+    curation = Curation("s.csv", ["l.csv"], Ontology.load())
+    row = curation.board().cards[0]
+    [(_, annas)] = curation.decide([row._replace(decision="accept")], "anna", "web")
+    [(before, berts)] = curation.decide([annas._replace(decision="reject")], "bert", "web")
+    [(_, restored)] = curation.decide([before._replace(number=berts.number)], "bert", "web", undoing=True)
+    assert (restored.decision, restored.curator, restored.cells["source"]) == ("accept", "anna", "restored by bert")
+
+
+def test_swapped_letters_in_a_short_type_are_a_slip(here):
+    write(here / "l.csv", "form,label\nbrand,Fire\n")
+    with pytest.raises(VoorvalError, match="Did you mean 'Fire'"):
+        apply(write(here / "s.csv", "form,label,decision\nvuur,Fier,y\n"), "l.csv")

@@ -110,3 +110,13 @@ def test_events_are_withheld_and_dates_stay(project):
     run("retag", "run")
     assert "voorval cluster" in run("search", "run", "--events", status=2).stderr
     assert_as_if_fresh("--metadata", metadata)
+
+
+def test_a_search_says_when_the_lexicon_has_moved_on(project):
+    run("tag", "in", "-l", "l.csv", "--run", "run")
+    write(project / "l.csv", OLD + "\n")
+    assert "retag" not in run("search", "run", "--count").stderr
+    write(project / "l.csv", NEW)
+    assert "voorval retag" in run("search", "run", "--count").stderr
+    run("retag", "run")
+    assert "retag" not in run("stats", "run").stderr

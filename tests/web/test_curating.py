@@ -147,6 +147,13 @@ def test_a_shared_server_asks_for_a_name(tab, serve, here):
     assert len(tab.evaluate("asked")) == 1 and {row[2] for row in logged("curator")} == {"Zoë"}
 
 
+def test_the_keys_work_again_once_a_name_is_entered(tab, server):
+    tab.click("#curator")
+    tab.type("x\nn")
+    tab.expect("#counts", "1 rejected")
+    assert "x" in logged("curator")[0][2]
+
+
 def test_escape_a_slip_in_a_type_a_struck_spelling_and_a_neighbour(tab, server):
     tab.type("lVoyage")
     tab.escape()
@@ -212,6 +219,8 @@ def test_the_bundled_lexicon_is_copied_with_the_decisions_so_far(tab, serve):
     tab.click("a.button")
     tab.click("main button")
     tab.expect("td:nth-child(2)", "w0", "wa", "wb")
+    serve(at="/curate/apply")
+    tab.expect("h1", "Changes to lexicon.csv")
     tab.click("#apply")
     tab.expect("#applied", "3 added")
     assert len(Lexicon.load("lexicon.csv")) == len(Lexicon.load()) + 3

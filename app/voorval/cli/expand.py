@@ -140,10 +140,12 @@ def review(sheet: str, lexicon: str | None, ontology: str | None, curator: str |
     """
     from voorval.cli.review import Review
     from voorval.expand.curation import Curation, require_sheet
+    from voorval.expand.sheet import lexicon_named_in
 
     require_sheet(sheet)
     decided, left = Review(Curation.of_sheet(sheet, lexicon, ontology, curator), curator).run()
-    click.echo(f"{decided:,} decided, {left:,} to go. Next: voorval expand apply {sheet} -l {lexicon or 'LEXICON'}")
+    named = lexicon or lexicon_named_in(sheet) or "LEXICON"
+    click.echo(f"{decided:,} decided, {left:,} to go. Next: voorval expand apply {sheet} -l {named}")
 
 
 @expand.command()

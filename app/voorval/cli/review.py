@@ -11,7 +11,7 @@ from voorval.expand.curation import ClashError, Curation
 from voorval.expand.rows import ACCEPT, ADD, REJECT, SIGNALS, Suggestion
 from voorval.lexicon import Conditions, Ontology
 
-_KEYS = "[y] accept  [n] reject  [l] relabel  [x] strike out  [c] conditions  [s] skip  [u] undo  [q] quit"
+_KEYS = "[y] accept  [n] reject  [l] relabel  [x] strike out  [c] conditions\n[s] skip  [u] undo  [q] quit"
 _DECISIONS = {"y": ACCEPT, "a": ACCEPT, "n": REJECT, "r": REJECT}
 _QUIT = ("q", "", "\x1b")
 

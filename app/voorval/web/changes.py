@@ -1,5 +1,6 @@
 """From decisions to the lexicon, and from the lexicon to the run."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from starlette.responses import RedirectResponse, Response
 
 from voorval.expand.applying import Applied, apply
 from voorval.expand.log import log_path
+from voorval.expand.sheet import show_in_sheet
 from voorval.files.outputs import create_file, free_name
 from voorval.files.receipts import digest
 from voorval.lexicon.entries import BUNDLED_LEXICON
@@ -48,6 +50,9 @@ def start_a_copy(request: Request) -> Response:
         path = _name_for_a_copy(site)
         create_file(path, BUNDLED_LEXICON.read_bytes())
         site.recipe = replace(site.recipe, lexicons=(path,))
+        # So that the next server finds the copy.
+        if os.path.exists(site.sheet):
+            show_in_sheet(site.sheet, [], site.lexicon().ontology, path)
     return RedirectResponse("/curate/apply?copied=1", 303)
 
 

@@ -98,7 +98,7 @@ def apply(
     for file in filter(os.path.exists, files):
         known = LexiconFile(Editor(file, COLUMNS, REQUIRED), known).ontology
     curation = Curation(suggestions, files, known, curator)
-    with curation.current() as board:
+    with curation.current(dry_run) as board:
         if board.problems:
             raise VoorvalError("\n".join([*board.problems[:20], f"{files[0]} is left as it is."]))
         planned = _carried_out(board, files, known, save=False)
@@ -240,7 +240,9 @@ def _summary(board: Board, changes: list[Change], known: Ontology) -> Applied:
         entry = change.after or change.before
         if entry and change.kind != KEPT:
             conditions = ", ".join(entry.conditions.phrases()) if change.after else ""
-            rows.append((change.kind, entry.form, entry.label, conditions, change.because.cells.get("curator")))
+            if change.kind == CHANGED and change.before and any(change.before.conditions) and not conditions:
+                conditions = "none any more"
+            rows.append((change.kind, entry.form, entry.label, conditions, change.because.curator))
         elif not entry and not change.is_undoing:
             notes.append(f"'{change.form}' is not in the lexicon as {change.because.label}, so it cannot be removed.")
     new_types = dict.fromkeys(label for kind, _, label, _, _ in rows if kind == ADDED and label not in known)

@@ -56,7 +56,7 @@ def in_words(decided: Suggestion) -> str:
     else:
         verb = "removed" if decided.decision == ACCEPT else "kept"
     when = decided.cells.get("time", "").replace("T", " ").replace("Z", " UTC")
-    return f"{decided.cells.get('curator') or 'Someone'} {verb} '{decided.form}' as {decided.label} ({when})"
+    return f"{decided.curator or 'Someone'} {verb} '{decided.form}' as {decided.label} ({when})"
 
 
 def require_sheet(path: StrPath) -> None:
@@ -75,6 +75,7 @@ class Curation:
         self.sheet = sheet
         self.ontology = ontology
         self._curator = curator
+        self._lexicon = next(iter(files), None)
         self._sheet_path = None if sheet is None or is_frame(sheet) else Path(str(sheet))
         paths = [log_path(file) for file in [*files, *filter(None, [self._sheet_path])]]
         writable = [path for path in paths if os.access(path.absolute().parent, os.W_OK)]
@@ -91,10 +92,10 @@ class Curation:
         return cls(sheet, loaded.files, loaded.ontology, curator)
 
     @contextmanager
-    def current(self) -> Iterator[Board]:
+    def current(self, dry_run: bool = False) -> Iterator[Board]:
         """With the sheet's new decisions on record. Nobody else can decide until the block has ended."""
         with locked(f"{self.path} in use"):
-            log = DecisionLog(self.path, self.ontology)
+            log = DecisionLog(self.path, self.ontology, dry_run)
             for other in self._other_logs:
                 log.append(_lacking(log, DecisionLog(other, self.ontology)))
             in_sheet = self._take_in(log)
@@ -131,14 +132,14 @@ class Curation:
                 theirs = log.last_word_on(row)
                 if theirs is None or theirs.number <= row.number:
                     continue
-                if _disagree(row, theirs) or (undoing and theirs.cells.get("curator") != signature["curator"]):
+                if _disagree(row, theirs) or (undoing and theirs.curator != signature["curator"]):
                     raise ClashError(theirs, row.card)
             before = [cards.get(row.card, row._replace(decision="")) for row in decided]
-            recorded = log.append(decided)
+            recorded = log.append([_credited(row, log) for row in decided] if undoing else decided)
             # The log has them, so a sheet that a spreadsheet holds open can do without.
             with suppress(VoorvalError):
                 if self._sheet_path:
-                    show_in_sheet(self._sheet_path, recorded, self.ontology)
+                    show_in_sheet(self._sheet_path, recorded, self.ontology, self._lexicon)
         return list(zip(before, recorded, strict=True))
 
     def _ready(self, row: Suggestion, log: DecisionLog, new_type: bool) -> Suggestion:
@@ -172,12 +173,18 @@ class Curation:
         for subject, row in latest.items():
             source = f"{name} #{zlib.crc32(repr((row.verdict, row.cells.get('time', ''))).encode()):08x}"
             earlier = taken.get(subject)
-            if not (earlier and earlier.cells["source"] == source) and not _is_a_copy(row, log, earlier):
-                new.append(self._signed(row, log).with_cells(source=source))
-        for row in new:
+            if (earlier and earlier.cells["source"] == source) or _is_a_copy(row, log, earlier):
+                continue
+            signed = self._signed(row, log).with_cells(source=source)
+            is_repeated = _was_typed_before(signed, log)
             theirs = log.last_word_on(row)
-            if theirs and _disagree(row, theirs) and theirs.cells.get("curator") != row.cells["curator"]:
+            if is_repeated and not earlier and theirs and theirs.decision:
+                if _disagree(row, theirs):
+                    warn(f"{row.cells['place']} repeats an older sheet, and does not count: {in_words(theirs)}.")
+                continue
+            if theirs and _disagree(row, theirs) and (is_repeated or theirs.curator != signed.curator):
                 warn(f"{row.cells['place']} overrules an earlier decision: {in_words(theirs)}.")
+            new.append(signed)
         log.append(new)
         return rows
 
@@ -215,6 +222,23 @@ def _is_a_copy(row: Suggestion, log: DecisionLog, last_taken: Suggestion | None)
         if own.cells.get("time") == row.cells.get("time") and own.verdict == row.verdict:
             return True
     return False
+
+
+def _was_typed_before(row: Suggestion, log: DecisionLog) -> bool:
+    """Whether the log took this very row from this curator, under whatever name the sheet had."""
+    checksum = row.cells["source"].rpartition(" ")[2]
+    return "#" in row.cells.get("suggested", "") and any(
+        own.cells.get("source", "").endswith(checksum) and own.curator == row.curator
+        for own in log.by_card.get(row.card, ())
+    )
+
+
+def _credited(row: Suggestion, log: DecisionLog) -> Suggestion:
+    """A decision that an undo brings back is still that of the curator who made it."""
+    same = [own for own in log.by_card.get(row.card, ()) if own.decision and own.verdict == row.verdict]
+    if not same or same[-1].curator == row.curator:
+        return row
+    return row.with_cells(curator=same[-1].curator, source=f"restored by {row.curator}")
 
 
 def _as_it_stands(row: Suggestion, log: DecisionLog) -> Suggestion:

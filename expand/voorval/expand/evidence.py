@@ -16,6 +16,8 @@ from voorval.tagger.neighbours import commonest_neighbours
 _CONTEXT = 60
 _MOST_USES = 400
 _MARKER_LINE = re.compile(r"(?m)^#\+.*")
+_CUT_AT_THE_START = re.compile(r"^\w+(?=\W)")
+_CUT_AT_THE_END = re.compile(r"(?<=\W)\w+$")
 
 
 def evidence(study: Study, candidates: Sequence[Candidate]) -> Iterator[dict[str, str]]:
@@ -39,6 +41,10 @@ def evidence(study: Study, candidates: Sequence[Candidate]) -> Iterator[dict[str
         end = int(study.starts[last]) + int(study.lengths[last])
         left = text[max(start - _CONTEXT, 0) : start].rpartition("\0")[2]
         right = text[end : end + _CONTEXT].partition("\0")[0]
+        if len(left) == _CONTEXT:
+            left = _CUT_AT_THE_START.sub("", left)
+        if len(right) == _CONTEXT:
+            right = _CUT_AT_THE_END.sub("", right)
         return " ".join(_MARKER_LINE.sub("", f"{left}[{text[start:end]}]{right}").split())
 
     for own in sequences:

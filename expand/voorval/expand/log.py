@@ -37,8 +37,10 @@ def stamp(curator: str | None) -> dict[str, str]:
 class DecisionLog:
     """The rows so far, and what follows from them. Whoever appends holds a lock from before reading."""
 
-    def __init__(self, path: Path | None, ontology: Ontology) -> None:
+    def __init__(self, path: Path | None, ontology: Ontology, dry_run: bool = False) -> None:
+        """With `dry_run`, what is appended stays in memory."""
         self.path = path
+        self._dry_run = dry_run
         self.rows: list[Suggestion] = []
         self.by_card: dict[str, list[Suggestion]] = {}
         """Each card's decisions, in order."""
@@ -72,8 +74,11 @@ class DecisionLog:
     def append(self, rows: Iterable[Suggestion]) -> list[Suggestion]:
         """Write these to the disk, and return them with their numbers."""
         rows = list(rows)
-        if not rows:
-            return []
+        if rows and not self._dry_run:
+            self._write(rows)
+        return [self._take(row) for row in rows]
+
+    def _write(self, rows: list[Suggestion]) -> None:
         assert self.path
         create_file(self.path, f"\ufeff{','.join(_COLUMNS)}\n".encode())
         with editing(self.path, _COLUMNS, _REQUIRED) as editor:
@@ -83,7 +88,6 @@ class DecisionLog:
                 # One by one, so that a log of 0.1.0 gains the columns that it lacks.
                 for name in filter(cells.get, _COLUMNS):
                     editor.set(key, name, cells[name])
-        return [self._take(row) for row in rows]
 
     def _read(self, path: Path) -> None:
         with open_sheets(path, _COLUMNS, _REQUIRED) as sheets:

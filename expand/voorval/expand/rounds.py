@@ -1,6 +1,5 @@
 """A new round of suggestions: what it takes from the earlier ones, and how it renews their sheet."""
 
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,9 +9,9 @@ import polars as pl
 from voorval.errors import warn
 from voorval.expand.curation import Board, Curation
 from voorval.expand.rows import ACCEPT, ADD, REJECT, REMOVE, Suggestion, as_suggested
-from voorval.expand.sheet import COLUMNS, REQUIRED, as_frame, check_sheet_name, with_notes, write_suggestions
+from voorval.expand.sheet import COLUMNS, REQUIRED, as_frame, check_sheet_name, way_to, with_notes, write_suggestions
 from voorval.files import StrPath
-from voorval.files.outputs import keep_a_copy, relative_path
+from voorval.files.outputs import keep_a_copy
 from voorval.files.sheets import open_sheets
 from voorval.files.workbooks import was_saved_again
 from voorval.lexicon import Entry, Lexicon
@@ -56,8 +55,7 @@ class Round:
         if not self._sheet:
             return as_frame(rows)
         if self._lexicon.files:
-            folder = os.path.dirname(os.path.abspath(self._sheet))
-            way = relative_path(os.path.abspath(self._lexicon.files[0]), folder).replace(os.sep, "/")
+            way = way_to(self._lexicon.files[0], self._sheet)
             rows = [{**row, "lexicon": way} for row in rows]
         # Read again, because curators may have gone on while the corpus was read.
         with self._curation.current() as board:

@@ -63,6 +63,11 @@ class Suggestion(NamedTuple):
         return [(normalise(form), type_key(self.label)) for form in self.words]
 
     @property
+    def curator(self) -> str:
+        """Who decided, if that is known."""
+        return self.cells.get("curator") or ""
+
+    @property
     def conditions(self) -> Conditions:
         """Those that the curator gave it."""
         return Conditions.parse(self.cells)

@@ -13,7 +13,7 @@ from voorval.expand.rows import Suggestion, parse_decision, tidied
 from voorval.files import StrPath
 from voorval.files.editing import editing
 from voorval.files.frames import Table, table_name
-from voorval.files.outputs import create_file, output_file
+from voorval.files.outputs import create_file, output_file, relative_path
 from voorval.files.sheets import Sheet, open_sheets, row_place, unescape
 from voorval.files.tables import empty_table, write_table
 from voorval.lexicon import Ontology
@@ -75,6 +75,11 @@ def lexicon_named_in(sheet: StrPath) -> Path | None:
     return path if path.is_file() else None
 
 
+def way_to(lexicon: StrPath, sheet: StrPath) -> str:
+    """As the sheet's `lexicon` column has it."""
+    return relative_path(os.path.abspath(lexicon), os.path.dirname(os.path.abspath(sheet))).replace(os.sep, "/")
+
+
 def _parsed(cells: Mapping[str, str], ontology: Ontology, place: str) -> Suggestion:
     try:
         return tidied(parse_decision(cells, ontology)).with_cells(place=place)
@@ -83,8 +88,13 @@ def _parsed(cells: Mapping[str, str], ontology: Ontology, place: str) -> Suggest
         return undecided._replace(cells=cells, problem=f"{place}: {error}")
 
 
-def show_in_sheet(path: StrPath, decided: Iterable[Suggestion], ontology: Ontology) -> None:
-    """Write decisions that are on record into their rows. A row that is not there is added."""
+def show_in_sheet(
+    path: StrPath, decided: Iterable[Suggestion], ontology: Ontology, lexicon: StrPath | None = None
+) -> None:
+    """Write decisions that are on record into their rows. A row that is not there is added.
+
+    A sheet that names no lexicon yet gets the name of this one.
+    """
     if not os.path.exists(path):
         check_sheet_name(path)
         create_file(path, empty_table(SCHEMA, Path(path).suffix.lower(), bom=True))
@@ -99,6 +109,8 @@ def show_in_sheet(path: StrPath, decided: Iterable[Suggestion], ontology: Ontolo
             for name in _SHOWN:
                 if cells.get(name, "") != before.get(name, ""):
                     editor.set(places[row.card], name, cells.get(name, ""))
+        if lexicon and places and not any(cells.get("lexicon") for cells in records.values()):
+            editor.set(next(iter(places.values())), "lexicon", way_to(lexicon, path))
 
 
 def _notes(sheet: Sheet, texts: list[str]) -> dict[str, str]:

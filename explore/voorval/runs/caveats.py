@@ -1,8 +1,11 @@
 """What a run cannot answer, and what an answer leaves out."""
 
+import os
 from collections.abc import Iterable
 
 from voorval.errors import VoorvalError, did_you_mean
+from voorval.lexicon import Lexicon
+from voorval.runs.recipe import remembered
 from voorval.runs.stored import StoredRun
 
 UNFINISHED = "is not finished, so these results are partial. Run its `voorval tag` command again."
@@ -41,3 +44,19 @@ def check_layer(run: StoredRun, layer: str, labels: Iterable[str] = ()) -> list[
             hint = did_you_mean(label, spelt.values())
             raise VoorvalError(f"the run has no {layer} '{label}'.{hint} There are {', '.join(spelt.values())}.")
     return [spelt[label.casefold()] for label in labels]
+
+
+def is_behind_its_lexicon(run: StoredRun) -> bool:
+    """Whether the files that it was made with have other entries by now."""
+    if not run.manifest["recipe"]:
+        return False
+    options = remembered(run.manifest, run.folder.path)
+    files = options["lexicon"]
+    try:
+        # Reading a lexicon takes longer than many a search, so its time is looked at first.
+        made = (run.folder.path / "manifest.json").stat().st_mtime_ns
+        if all(os.stat(file).st_mtime_ns <= made for file in files):
+            return False
+        return Lexicon.load(files, ontology=options["ontology"]).checksum != run.manifest["lexicon_hash"]
+    except (OSError, VoorvalError):
+        return False

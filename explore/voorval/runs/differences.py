@@ -38,4 +38,5 @@ def differences(tallies: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 def _most_of(column: str) -> pl.Expr:
     described = pl.when(pl.col(column) > 0).then(pl.format("{} {}", "form", column))
-    return described.sort_by(-pl.col(column), "form").drop_nulls().head(_FORMS_NAMED).str.join("; ")
+    joined = described.sort_by(-pl.col(column), "form").drop_nulls().head(_FORMS_NAMED).str.join("; ")
+    return joined.replace("", None)

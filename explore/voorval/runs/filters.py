@@ -8,7 +8,7 @@ import polars as pl
 from voorval.corpus.metadata import Metadata
 from voorval.corpus.unpack import printable
 from voorval.errors import VoorvalError, counted, did_you_mean, warn
-from voorval.runs.caveats import UNFINISHED, check_layer, type_caveats
+from voorval.runs.caveats import UNFINISHED, check_layer, is_behind_its_lexicon, type_caveats
 from voorval.runs.folder import CONTEXT
 from voorval.runs.nearness import has_words_nearby, words_pattern
 from voorval.runs.periods import dated_between
@@ -159,6 +159,8 @@ def warn_of_caveats(run: StoredRun, query: Query) -> None:
     """Give each of the `caveats` as a warning."""
     for caveat in caveats(run, query):
         warn(caveat)
+    if is_behind_its_lexicon(run):
+        warn(f"The lexicon has changed since {run.folder.path} was made. `voorval retag` brings the run up to date.")
 
 
 def _near(found: pl.LazyFrame, others: pl.LazyFrame, within: int) -> pl.LazyFrame:

@@ -59,7 +59,13 @@ def did_you_mean(value: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing when no known value is close."""
     by_lower_case = {name.lower(): name for name in known}
     close = difflib.get_close_matches(value.lower(), by_lower_case, n=1, cutoff=0.8)
+    # In a short word, two swapped letters fall under the cutoff.
+    close += [name for name in by_lower_case if len(name) > 3 and _is_one_swap_away(name, value.lower())]
     return f" Did you mean '{by_lower_case[close[0]]}'?" if close else ""
+
+
+def _is_one_swap_away(word: str, other: str) -> bool:
+    return any(word[:at] + word[at + 1] + word[at] + word[at + 2 :] == other for at in range(len(word) - 1))
 
 
 def at_place(file: object, cause: object) -> str:

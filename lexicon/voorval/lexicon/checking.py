@@ -42,9 +42,12 @@ def check(*lexicons: Table, ontology: Table | Ontology | None = None) -> list[Pr
     extended = new_types.ontology()
     problems = []
     seen: dict[str, dict[str, Row]] = {}
+    first_rows = {type_key(row.label): row for row in reversed(rows)}
     for row in rows:
+        if first_rows[type_key(row.label)] is row and (doubt := _unknown_type(row.label, known, extended)):
+            problems.append(_problem(row, "warning", doubt))
         problems += [_problem(row, "error", error) for error in row.errors()]
-        problems += [_problem(row, "warning", doubt) for doubt in _doubts(row, known, extended)]
+        problems += [_problem(row, "warning", doubt) for doubt in _doubts(row, extended)]
         if not row.forms:
             problems.append(_problem(row, "note", "the row has no forms."))
         problems += _repeats(row, seen)
@@ -55,10 +58,18 @@ def _problem(row: Row, severity: Severity, message: str) -> Problem:
     return Problem(row.file, row.number, severity, message, row.sheet)
 
 
-def _doubts(row: Row, known: Ontology, extended: Ontology) -> Iterator[str]:
-    is_meant_as_new = extended[row.label].parent and not did_you_mean(row.label, (t.name for t in known))
-    if row.label and row.label not in known and not is_meant_as_new:
-        yield known.unknown(row.label)
+def _unknown_type(label: str, known: Ontology, extended: Ontology) -> str | None:
+    if not label or label in known:
+        return None
+    if did_you_mean(label, (t.name for t in known)):
+        return known.unknown(label)
+    if extended[label].parent:
+        return None
+    hint = did_you_mean(label, (t.name for t in extended if t.name != extended[label].name))
+    return f"{known.unknown(label)}{hint or ' If it is a new one, give it a parent.'}"
+
+
+def _doubts(row: Row, extended: Ontology) -> Iterator[str]:
     lineage = extended.lineage(row.label)
     for upper in row.upper_classes:
         if row.label and upper and extended[upper].name not in lineage:

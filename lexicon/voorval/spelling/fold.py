@@ -29,6 +29,7 @@ _CODES |= {c: code for code, c in enumerate(sorted(set(string.punctuation) - set
 _CODES["’"] = _CODES["'"]
 GAP = ord("0") - 1
 GAP_BYTE = bytes([GAP])
+FIRST_WIDE_CODE = GAP - 7
 _LEVEL = bytes(max(code, GAP) for code in range(256))
 _LONGEST_WORD = 48
 _IOTA_SUBSCRIPT = "\u0345"
@@ -155,8 +156,8 @@ def rejoined(text: str) -> str:
     """The text as it is written, but with its broken words whole."""
     padded = f"\0{text}\0"
     folded = fold(code_points(padded))
-    offsets = np.arange(1, len(folded.exact) - 1)
-    return "".join(padded[at] for at in np.unique(folded.source_spans(offsets, offsets + 1)[0]).tolist())
+    folded_widths = np.diff(folded.offsets(np.arange(1, len(padded))))
+    return "".join(text[at] for at in np.flatnonzero(folded_widths).tolist())
 
 
 def levelled(folded: bytes) -> bytes:

@@ -125,6 +125,10 @@ export function setUpCurating(list) {
   document.addEventListener("keydown", (event) => {
     const card = cardAt(event.target);
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (event.target.id === "curator" && event.key === "Enter") {
+      event.preventDefault();
+      return (cards.find((open) => !open.row.decision) ?? cards[0])?.element.focus();
+    }
     if (event.target.matches("input:not([type=checkbox]), select")) return card && onKeyInAField(event, card);
     const onCard = card && {
       y: () => decideAndGoOn(card, "accept"),
