@@ -22,8 +22,8 @@ def show(title, score, *more):
     print(f"{title}: P {score['precision']:.3f}, R {score['recall']:.3f}, F1 {score['f1']:.3f}", *more, flush=True)
 
 
-def by_protocol(options, task, gold, protocol):
-    shared = ["-l", options.release1, "--vectors", trained(options), "-o", options.work / f"{task}-folds"]
+def by_protocol(options, task, gold, protocol, *more):
+    shared = ["-l", options.release1, "--vectors", trained(options), "-o", options.work / f"{task}-folds", *more]
     found, seconds = scores("train", task, options.data / "globalise" / gold, *shared, "--protocol", protocol)
     show(
         f"{task}, {protocol}",
@@ -39,6 +39,11 @@ def triggers(options):
 
 def arguments(options):
     by_protocol(options, "arguments", "events/train", "globalise-arguments")
+
+
+def without_base(options):
+    by_protocol(options, "triggers", "events/train", "globalise-folds", "--base", "none")
+    by_protocol(options, "arguments", "events/train", "globalise-arguments", "--base", "none")
 
 
 def entities(options):
@@ -86,7 +91,7 @@ def fine_tuning(options):
     held = [path for path in paths if path.name.split("_")[2] in ("1066", "1430", "3476", "8596")]
     rest = [path for path in paths if path not in held]
     for name, more in (
-        ("features", ["--vectors", trained(options), "--folds", 0]),
+        ("features", ["--vectors", trained(options), "--folds", 0, "--base", "none"]),
         ("bert", ["--encoder", BERT, "--epochs", 2]),
     ):
         _, seconds = scores("train", "triggers", *rest, "-l", options.release1, *more, "-o", options.work / name)
@@ -130,5 +135,18 @@ def passages_with_encoder(options):
     passages(options, "--encoder", SENTENCES)
 
 
+def passages_tuned(options):
+    """One split, since each takes long without a GPU: every fifth text is scored."""
+    for name in ("fine", "coarse"):
+        lines = (options.data / f"other/disease-events/{name}.tsv").read_bytes().splitlines(keepends=True)
+        (held := options.work / "held.tsv").write_bytes(b"".join(lines[::5]))
+        (rest := options.work / "rest.tsv").write_bytes(b"".join(line for n, line in enumerate(lines) if n % 5))
+        for kind, more in (("frozen", []), ("tuned", ["--epochs", 3])):
+            model = options.work / f"{name}-{kind}"
+            _, seconds = scores("train", "passages", rest, "--encoder", SENTENCES, "--folds", 0, *more, "-o", model)
+            show(f"disease events, {name}, {kind}", scores("evaluate", held, "--model", model)[0]["macro"], seconds)
+
+
 if __name__ == "__main__":
-    main(__doc__, [triggers, arguments, entities, test_set, phee, fine_tuning, speed, passages, passages_with_encoder])
+    of_spans = [triggers, arguments, without_base, entities, test_set, phee, fine_tuning, speed]
+    main(__doc__, [*of_spans, passages, passages_with_encoder, passages_tuned])

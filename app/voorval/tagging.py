@@ -60,7 +60,7 @@ def tag(
 
     The further options are those of the command:
 
-        what is found    types, variants, language, model, threshold, ontology
+        what is found    types, variants, language, model, threshold, ontology, layer, status
         the table        context, boxes
         reading          region, encoding, id_column, text_column
         runs             restart, forget, shard
@@ -101,7 +101,7 @@ def retag(run: StrPath, lexicon: LexiconSource = None, **options: Any) -> pl.Dat
         voorval.retag("run")                          with the files that it was made with, as they are now
         voorval.retag("run", lexicon="other.csv")
 
-    The further options are `ontology`, `variants`, `language`, `model`, `workers` and `progress`.
+    The further options are `ontology`, `variants`, `language`, `model`, `threshold`, `workers` and `progress`.
     """
     from voorval.runs.folder import RunFolder
     from voorval.runs.recipe import remembered, to_remember, with_changes
@@ -110,7 +110,7 @@ def retag(run: StrPath, lexicon: LexiconSource = None, **options: Any) -> pl.Dat
 
     with Options(options) as given:
         changes = {"lexicon": listed(lexicon) + given.many("lexicon"), "model": given.many("model")}
-        changes |= {name: given.one(name) for name in ("ontology", "variants", "language")}
+        changes |= {name: given.one(name) for name in ("ontology", "variants", "language", "threshold")}
         pool = pool_for((), given.one("workers"))
         progress = given.one("progress", True)
     folder = RunFolder(run)
@@ -221,7 +221,7 @@ class Tagging:
 
 def _recipe(lexicon: TaggerSource, options: Options) -> LexiconRecipe:
     """Without a model, nothing of `learn` is imported."""
-    if not options.has("model"):
+    if not any(options.has(name) for name in ("model", "layer", "status")):
         return LexiconRecipe.of(lexicon, options)
     from voorval.learn.recipe import Recipe
 

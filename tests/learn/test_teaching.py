@@ -12,7 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from invented import annotations
-from support import DATA, RELEASE_1, needs, needs_data, run, table, write
+from support import DATA, RELEASE_1, contents, needs, needs_data, run, table, write
 from voorval.annotations import read_annotated
 from voorval.corpus import tag
 from voorval.document import Document
@@ -182,8 +182,8 @@ def test_a_model_holds_no_pickle(trained):
 
 
 def test_a_model_says_when_it_is_damaged(trained, tmp_path):
-    for path in (trained / "triggers").iterdir():
-        write(tmp_path / path.name, path.read_bytes()[: 99 if path.suffix == ".npz" else None])
+    for name, content in contents(trained / "triggers").items():
+        write(tmp_path / name, content[: 99 if name.endswith("participants.npz") else None])
     assert "is damaged" in run("tag", "-", "--model", tmp_path, stdin="", status=2).stderr
     write(tmp_path / "model.json", '{"format_version": 99}')
     assert "Upgrade voorval" in run("tag", "-", "--model", tmp_path, stdin="", status=2).stderr
@@ -288,3 +288,22 @@ def test_a_model_beats_its_lexicon_on_real_documents():
     model = fit("triggers", gold[4:], Materials(lexicon, Rules.load()))
     plain = LexiconTagger(lexicon)
     assert evaluate(gold[:4], Pipeline(plain, [model])).score()["f1"] > evaluate(gold[:4], plain).score()["f1"]
+
+
+@needs("torch", "transformers", "sklearn")
+def test_epochs_fine_tune_the_encoder_of_passages(tiny_encoder, tmp_path):
+    from voorval.learn.neural import Encoder
+
+    lines = [
+        f"{ship} {verb} hier\t{label}\n"
+        for ship in string.ascii_lowercase
+        for verb, label in (("zinkt", "Sinking"), ("komt", "Arriving"))
+    ]
+    gold = write(tmp_path / "gold.tsv", "".join(lines))
+    options = ["--encoder", tiny_encoder, "--epochs", 2, "--folds", 2, "--json", "-o", tmp_path / "model"]
+    assert json.loads(run("train", "passages", gold, *options).stdout)["macro"]["f1"] == 1
+    assert not np.allclose(*(Encoder(name).embed(["a zinkt"]) for name in (tiny_encoder, tmp_path / "model/encoder")))
+    assert evaluate(gold, model=tmp_path / "model")["macro"]["f1"] == 1
+    assert (
+        "only with an --encoder" in run("train", "passages", gold, "--epochs", 2, "-o", tmp_path / "x", status=2).stderr
+    )

@@ -22,3 +22,8 @@ def test_which_roles_are_places_is_the_ontologys_to_say(tmp_path):
     assert [own.role_kind(role) for role in ("Field", "Target")] == ["place", "participant"]
     silent = Ontology.load(write(tmp_path / "o.csv", "type,roles\nBattle,Target"))
     assert [silent.role_kind(role) for role in ("Target", "Time", "Agent")] == ["place", "time", "participant"]
+
+
+@pytest.mark.parametrize(("asked", "meant"), [("Shipwreck", "Sinking"), ("revolts", "Uprising"), ("Sold", "Selling")])
+def test_an_unknown_type_is_looked_for_in_the_definitions(asked, meant):
+    assert f"Did you mean '{meant}'" in Ontology.load().unknown(asked)

@@ -17,6 +17,7 @@ from voorval.formats.table import EXPORTS
 @click.option("--format", type=click.Choice(list(EXPORTS), case_sensitive=False), required=True, help="What to write.")
 @options.folder_output
 @options.tagger
+@options.selection
 @click.option("--group", type=click.Choice(["page", "inventory"]), help="Make a document of each page or inventory.")
 @click.option(
     "--scans", multiple=True, metavar="RANGE", help="Make a document of these scans (3598_0797-0809); repeatable."

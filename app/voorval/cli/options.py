@@ -78,9 +78,28 @@ tagger = group(
     click.option("--variants", is_flag=True, help="Also tag unlisted spellings and inflections."),
     language,
     click.option(
-        "--model", multiple=True, type=click.Path(), metavar="DIR", help="Use a trained model too; repeatable."
+        "--model",
+        multiple=True,
+        type=click.Path(),
+        metavar="DIR",
+        help="A trained model, or 'dutch' for the bundled one; repeatable.",
     ),
     threshold,
+)
+status = click.option(
+    "--status",
+    type=click.Choice(["happened", "unrealised", "negated"], case_sensitive=False),
+    multiple=True,
+    help="Only events that the bundled model reads as this; repeatable.",
+)
+selection = group(
+    click.option(
+        "--layer",
+        type=click.Choice(["event", "entity", "argument"]),
+        multiple=True,
+        help="Only this layer of what the models find; repeatable.",
+    ),
+    status,
 )
 reading = group(
     click.option(

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # Text from a file must not steer the terminal.
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_STATUS_MARKS = {"unrealised": "(?)", "negated": "(not)"}
 
 
 def plain(value: object) -> str:
@@ -53,7 +54,7 @@ def print_concordance(frames: Iterable["pl.DataFrame"]) -> None:
     """Each mention on a line, between its contexts."""
     side = max((shutil.get_terminal_size().columns - 66) // 2, 14)
     for frame in frames:
-        for row in frame.iter_rows(named=True):
+        for row in _to_read(frame).iter_rows(named=True):
             place = plain(row["page"] or row["document"])[-24:]
             left = plain(row["left"])[-side:]
             text = plain(row["text"])
@@ -61,9 +62,19 @@ def print_concordance(frames: Iterable["pl.DataFrame"]) -> None:
             right = right[: max(side + 16 - len(text), 0)]
             marked = click.style(text, bold=True, underline=True)
             place = f"{row['date_start'].year} {place[-19:]}" if row.get("date_start") else place
-            click.echo(f"{place:24}  {plain(row['label'])[:21]:21}  {left:>{side}}{marked}{right}")
+            label = plain(row["label"])
+            if row.get("status") in _STATUS_MARKS:
+                label = f"{label[:15]} {_STATUS_MARKS[row['status']]}"
+            click.echo(f"{place:24}  {label[:21]:21}  {left:>{side}}{marked}{right}")
             for detail in filter(None, (row.get("arguments"), row.get("link"))):
                 click.secho(f"{'':24}  {plain(detail)}", dim=True)
+
+
+def _to_read(mentions: "pl.DataFrame") -> "pl.DataFrame":
+    """Where a table has arguments as rows, each event is shown with its own, and without the entities around it."""
+    from voorval.tagger.table import with_argument_column
+
+    return with_argument_column(mentions).filter(layer="event") if "trigger" in mentions.columns else mentions
 
 
 def check_named_output(output: str | None) -> None:

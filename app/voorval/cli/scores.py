@@ -55,6 +55,10 @@ def print_scores(evaluation: "Evaluation") -> None:
         rows.append([title, *figures(micro), interval(micro), *figures(macro), interval(macro)])
     heading(f"{len(evaluation.comparisons):,} documents: pooled (micro), then averaged over documents (macro)")
     print_rows(["measure", "P", "R", "F1", "F1, 95%", "P", "R", "F1", "F1, 95%"], rows)
+    if status := evaluation.status():
+        heading(f"Status of the events that were found: {status.pop('accuracy'):.1%} right")
+        rows = [[name, row["gold"], row["predicted"], *figures(row)] for name, row in status.items()]
+        print_rows(["status", "gold", "predicted", "P", "R", "F1"], rows)
     if protocol := evaluation.protocol:
         score = evaluation.score(protocol.measure, protocol.average)
         heading(protocol.about)

@@ -15,6 +15,7 @@ _ON_A_TERMINAL = 50
 
 _filters = options.group(
     options.types,
+    options.status,
     click.option("--form", "forms", multiple=True, metavar="FORM", help="Only this form; * is any text; repeatable."),
     click.option(
         "--relation",
@@ -119,7 +120,7 @@ def search(
     "--by",
     multiple=True,
     metavar="NAME",
-    help="type, form, document, month, year, decade, period or a metadata column; repeatable. [default: type]",
+    help="type, form, status, document, month, year, decade, period or a metadata column; repeatable. [default: type]",
 )
 @click.option("--years", type=click.IntRange(1), default=1, metavar="N", help="The length of a period. [default: 1]")
 @click.option("--cooccurrence", is_flag=True, help="Count the pages that two types share.")

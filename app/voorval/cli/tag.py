@@ -27,6 +27,7 @@ _CONTEXT_ON_A_TERMINAL = 120
 @options.workers
 @click.option("--scheduler", metavar="ADDRESS", help="Use this Dask cluster's workers.")
 @options.tagger
+@options.selection
 @options.table_output
 @click.option("--run", type=click.Path(file_okay=False), metavar="DIR", help="Make, add to or update a run to search.")
 @click.option("--shard", metavar="I/N", help="Do the I-th of N shares of a run.")
@@ -68,7 +69,10 @@ def _summarise(summary: "Summary", started: float) -> None:
     documents = counted(summary.documents, "document")
     click.echo(f"\n{mentions} in {documents} ({time.monotonic() - started:.1f} s)", err=True)
     by_count = sorted(summary.labels.items(), key=lambda item: (-item[1], item[0]))
-    print_rows([], [(count, label) for label, count in by_count], err=True)
+    print_rows([], [(count, label) for label, count in by_count if summary.layers[label] == "event"], err=True)
+    for layer, title in (("entity", "Entities"), ("argument", "Arguments")):
+        if own := [f"{label} {count:,}" for label, count in by_count if summary.layers[label] == layer]:
+            click.echo(plain(f"{title}: {', '.join(own)}"), err=True)
     if summary.undescribed is not None:
         click.echo(f"{counted(summary.undescribed, 'document')} found no row in the metadata.", err=True)
 
@@ -93,6 +97,7 @@ def _summarise_run(done: "RunSummary", inputs_named: int) -> None:
 @click.option("--variants/--no-variants", default=None, help="Tag unlisted spellings too. [default: as the run]")
 @click.option("--language", metavar="NAME", help="Spelling rules. [default: the run's]")
 @click.option("--model", multiple=True, type=click.Path(), metavar="DIR", help="Repeatable. [default: the run's]")
+@click.option("--threshold", type=click.FloatRange(0, 1), metavar="X", help="The least score. [default: the run's]")
 @options.workers
 @options.table_output
 def retag(run: str, output: str | None, **given: Any) -> None:

@@ -25,6 +25,7 @@ from voorval.cli.scores import heading, print_by_type, print_passage_scores, pri
 @options.ontology
 @options.vectors
 @options.encoder
+@click.option("--base", metavar="NAME", help="Build on this bundled model, or none. [default: where it fits]")
 @options.language
 @click.option(
     "--folds",
@@ -33,7 +34,12 @@ from voorval.cli.scores import heading, print_by_type, print_passage_scores, pri
     help="Of the cross-validation; 0 for none. [default: 5, or 0 when fine-tuning]",
 )
 @options.protocol
-@click.option("--epochs", type=click.IntRange(1), metavar="N", help="Passes over the documents.")
+@click.option(
+    "--epochs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Passes over the documents. For passages, it fine-tunes the --encoder.",
+)
 @options.seed
 @options.workers
 @options.as_json

@@ -33,6 +33,7 @@ def query_of(request: Request) -> Query:
     return Query(
         types=values("type"),
         forms=values("form"),
+        status=values("status"),
         relation=one("relation"),
         start=one("from"),
         end=one("to"),

@@ -110,9 +110,9 @@ class _Graph:
             layer = row["layer"]
             if layer == "event":
                 body = self.node("occurrence", document, start, row["label"])
-                yield from _about(
-                    body, "sem:Event", ("sem:eventType", self.node("type", row["label"])), ("rdfs:label", row["text"])
-                )
+                kind = ("sem:eventType", self.node("type", row["label"]))
+                status = ("voorval:status", row.get("status"))
+                yield from _about(body, "sem:Event", kind, ("rdfs:label", row["text"]), status)
             elif layer == "entity":
                 body = self.node("entity", document, start)
                 yield from _about(body, "sem:Core", ("dcterms:type", row["label"]), ("rdfs:label", row["text"]))

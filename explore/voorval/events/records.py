@@ -114,9 +114,11 @@ def event_records(
         members.setdefault(report["cluster"], []).append(report)
     rows = []
     for number, own in sorted(members.items()):
-        labels = Counter(m["label"] for report in own for m in report["mentions"] if m["layer"] == "event")
+        labels = Counter(
+            name for report in own for name in {m["label"] for m in report["mentions"] if m["layer"] == "event"}
+        )
         # A rare type says more of what happened than the comings and goings around it.
-        label = max(labels, key=lambda name: (labels[name] * np.log(2 * seen.total() / seen[name]), name), default=None)
+        label = max(labels, key=lambda name: (labels[name], -seen[name], name), default=None)
         names = [name for report in own for name in _names(report, capitalised, rules, ontology)]
         place = next(iter(_commonest(text for is_place, text in names if is_place)), None)
         participants = _commonest((text for is_place, text in names if not is_place and text != place), 5)

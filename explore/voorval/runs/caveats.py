@@ -36,14 +36,23 @@ def check_layer(run: StoredRun, layer: str, labels: Iterable[str] = ()) -> list[
     """The labels of entities or roles, as the run spells them."""
     known = run.manifest["labels"]
     if layer not in known and (known or not run.has_models):
-        task = "entities" if layer == "entity" else "arguments"
-        raise VoorvalError(f"the run has no {task}. Make it with a --model that finds them.")
+        task = "entities" if layer == "entity" else f"{layer}s"
+        remedy = "without --layer" if "layers" in run.manifest["settings"] else "with a --model that finds them"
+        raise VoorvalError(f"the run has no {task}. Make it {remedy}.")
     spelt = {label.casefold(): label for label in known.get(layer, labels)}
     for label in labels:
         if label.casefold() not in spelt:
             hint = did_you_mean(label, spelt.values())
             raise VoorvalError(f"the run has no {layer} '{label}'.{hint} There are {', '.join(spelt.values())}.")
     return [spelt[label.casefold()] for label in labels]
+
+
+def check_status(run: StoredRun, wanted: Iterable[str] = ()) -> None:
+    """Refuse a question about status that the run cannot answer."""
+    if not run.has_status:
+        raise VoorvalError("the run does not say whether events happened. Use `voorval retag` with --model dutch.")
+    if (kept := run.manifest["settings"].get("statuses")) and (lacking := set(wanted) - set(kept)):
+        raise VoorvalError(f"the run lacks {min(lacking)} events: it was made with --status {', '.join(kept)}.")
 
 
 def is_behind_its_lexicon(run: StoredRun) -> bool:

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from voorval.document import STATUSES
 from voorval.errors import VoorvalError, counted, warn
+from voorval.runs.caveats import check_status
 from voorval.runs.filters import documents_matching, matching, metadata_column, require_dates, warn_of_caveats
 from voorval.runs.periods import YEARS_IN, Periods
 from voorval.runs.query import Query
 from voorval.runs.stored import StoredRun
+from voorval.tagger.table import as_an_item
 
 PER_WORDS = 10_000
 OF_MENTIONS = {"type": "label", "label": "label", "form": "form", "relation": "relation", "source": "source"}
@@ -37,17 +40,25 @@ class Counts:
         self.keys: list[str] = []
         self.text_keys: list[str] = []
         """The keys that divide the text too, and not only the mentions."""
+        of_mentions = OF_MENTIONS | ({"status": "status"} if run.has_status else {})
+        if not (run.metadata and "status" in run.metadata.columns):
+            if "status" in names:
+                check_status(run)
+        elif run.has_status:
+            documents = documents.rename({"status": "meta_status"})
+        self._statuses = STATUSES if run.has_status and query.layer == "event" and "status" not in names else ()
         for name in names:
             if name in (*YEARS_IN, "period", "month"):
                 column = "period"
-            elif name in (*OF_MENTIONS, "document"):
-                column = OF_MENTIONS.get(name, name)
+            elif name in (*of_mentions, "document"):
+                column = of_mentions.get(name, name)
             else:
                 column = metadata_column(run, name)
+                column = f"meta_{column}" if column in of_mentions else column
             if column in self.keys:
                 raise VoorvalError(f"--by names {column} twice. Leave one out.")
             self.keys.append(column)
-            if name not in OF_MENTIONS:
+            if name not in of_mentions:
                 self.text_keys.append(column)
         self._own_keys = [key for key in self.keys if key not in self.text_keys]
         columns = ["doc", "words", *self.text_keys]
@@ -62,8 +73,9 @@ class Counts:
         self._documents = documents.select(columns).collect()
         form = pl.col("form")
         if run.has_models:
-            form = form.fill_null(pl.col("text").str.to_lowercase())
-        found = matching(run, query).with_columns(form=form).select("doc", *dict.fromkeys([*self._own_keys, "form"]))
+            form = form.fill_null(as_an_item(pl.col("text")).str.to_lowercase())
+        needed = dict.fromkeys([*self._own_keys, "form", *(["status"] if self._statuses else [])])
+        found = matching(run, query).with_columns(form=form).select("doc", *needed)
         self._found = found.with_columns(pl.col(pl.String).cast(pl.Categorical)).collect().lazy()
 
     def unplaced(self) -> pl.DataFrame:
@@ -102,17 +114,18 @@ class Counts:
         count = pl.col("count")
         words = pl.col("words").cast(pl.Float64)
         everything = pl.lit(0).alias("all")
+        by_status = {name: (pl.col("status") == name).sum().cast(pl.Int64) for name in self._statuses}
         amounts = self._documents.group_by(everything, *self.text_keys).agg(
             pl.col("words").sum(), documents=pl.len(), ww=(words**2).sum()
         )
         each = (
             self._found.group_by("doc", *self._own_keys)
-            .agg(count=pl.len().cast(pl.Int64))
+            .agg(count=pl.len().cast(pl.Int64), **by_status)
             .join(self._documents.lazy(), on="doc")
         )
         sums = (
             each.group_by(everything, *self.keys)
-            .agg(count.sum(), cc=(count**2).sum(), cw=(count * words).sum())
+            .agg(pl.col("count", *by_status).sum(), cc=(count**2).sum(), cw=(count * words).sum())
             .collect()
         )
         if self._own_keys and "period" in self.keys:
@@ -121,10 +134,10 @@ class Counts:
         elif self._own_keys:
             amounts = amounts.join(sums.select("all", *self.keys), on=["all", *self.text_keys], nulls_equal=True)
         table = amounts.join(sums, on=["all", *self.keys], how="left", nulls_equal=True).with_columns(
-            pl.col("count", "cc", "cw").fill_null(0)
+            pl.col("count", "cc", "cw", *by_status).fill_null(0)
         )
         table = _with_rates(_as_text(table))
-        measures = ["count", "rate", "low", "high", "words", "documents"]
+        measures = ["count", "rate", "low", "high", "words", "documents", *by_status]
         if "form" not in self.keys:
             measures.append("forms")
             shown = pl.format("{} {}", "form", "count").head(_FORMS_SHOWN).str.join("; ")

@@ -8,7 +8,7 @@ import polars as pl
 from voorval.corpus.metadata import Metadata
 from voorval.corpus.unpack import printable
 from voorval.errors import VoorvalError, counted, did_you_mean, warn
-from voorval.runs.caveats import UNFINISHED, check_layer, is_behind_its_lexicon, type_caveats
+from voorval.runs.caveats import UNFINISHED, check_layer, check_status, is_behind_its_lexicon, type_caveats
 from voorval.runs.folder import CONTEXT
 from voorval.runs.nearness import has_words_nearby, words_pattern
 from voorval.runs.periods import dated_between
@@ -39,7 +39,9 @@ def metadata_column(run: StoredRun, name: str) -> str:
     """The column that a user means by this name."""
     columns = needed_metadata(run).columns
     name = "_".join(name.lower().split())
-    if found := next((column for column in (name, f"meta_{name}") if column in columns), None):
+    if found := next(
+        (column for column in (name, f"meta_{name}", name.removeprefix("meta_")) if column in columns), None
+    ):
         return found
     raise VoorvalError(f"no metadata column '{name}'.{did_you_mean(name, columns)} There are {', '.join(columns)}.")
 
@@ -87,6 +89,8 @@ def _of_types(run: StoredRun, types: Sequence[str]) -> pl.Expr:
 def matching(run: StoredRun, query: Query, documents: pl.LazyFrame | None = None) -> pl.LazyFrame:
     """The rows of the run's index that fit. `documents` takes the place of those that the query asks for."""
     found = run.index()
+    if "layers" in run.manifest["settings"]:
+        check_layer(run, query.layer)
     if query.layer != "event":
         labels = check_layer(run, query.layer, query.types)
         found = found.filter(pl.col("label").is_in(labels)) if labels else found
@@ -94,6 +98,9 @@ def matching(run: StoredRun, query: Query, documents: pl.LazyFrame | None = None
         found = found.filter(_of_types(run, query.types))
     if run.has_models:
         found = found.filter(layer=query.layer)
+    if query.status:
+        check_status(run, query.status)
+        found = found.filter(pl.col("status").is_in(query.status))
     if query.relation:
         found = found.filter(relation=query.relation)
     if query.forms:
@@ -126,6 +133,8 @@ def caveats(run: StoredRun, query: Query) -> list[str]:
     """What a reader of this query's results should be told with them."""
     types = [*query.types, *query.near_types] if query.layer == "event" else query.near_types
     found = type_caveats(run, types)
+    if (kept := run.manifest["settings"].get("statuses")) and not query.status:
+        found.append(f"The run was made with --status {', '.join(kept)}, and has no other events.")
     if not run.manifest["complete"]:
         found.append(f"{run.folder.path} {UNFINISHED}")
     if query.documents or query.where:

@@ -9,6 +9,7 @@ from voorval.options import check_range, one_of
 from voorval.runs.filters import matching, require_dates
 from voorval.runs.query import Query
 from voorval.runs.stored import StoredRun
+from voorval.tagger.table import with_facts
 
 ORDERS = ("input", "date", "document", "form", "label", "left", "right", "score")
 _ROWS_AT_ONCE = 200_000
@@ -62,6 +63,6 @@ class Hits:
         if run.metadata:
             documents = run.catalogue().filter(pl.col("doc").is_in(rows["doc"].implode()))
             facts = documents.select("doc", *run.metadata.columns).unique("doc").collect()
-            rows = rows.join(facts, on="doc", how="left", maintain_order="left")
+            rows = with_facts(rows, facts, "doc")
         rows = rows.drop("part", "row", "doc")
         return rows if run.has_models else rows.drop("arguments")

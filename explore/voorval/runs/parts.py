@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from voorval.runs.folder import RunFolder, number_of
+from voorval.tagger.found import SUMMARIES
 from voorval.tagger.table import with_argument_column
 
 _INDEXED = ("document", "page", "line", "start", "end", "text", "form", "label", "relation", "layer", "source", "score")
@@ -56,7 +57,8 @@ class Content(NamedTuple):
         index = with_argument_column(self.mentions).with_row_index("row")
         index = index.join(documents.select("document", "doc").unique("doc"), on="document", maintain_order="left")
         # Sorted by label, so that a search for one type reads little of the file.
-        index = index.select("row", "doc", *_INDEXED, "arguments", "left", "right").sort("label", "row")
+        optional = [name for name in ("status", *SUMMARIES) if name in index.columns]
+        index = index.select("row", "doc", *_INDEXED, *optional, "arguments", "left", "right").sort("label", "row")
         texts = self.texts.drop("position", strict=False)
         mentions = self.mentions.drop("left", "right", "position", strict=False)
         return {"documents": documents, "texts": texts, "index": index, "mentions": mentions}

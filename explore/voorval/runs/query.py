@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, TypeAlias
 
+from voorval.document import STATUSES
 from voorval.errors import VoorvalError
 from voorval.files.workbooks import cell_text
-from voorval.options import OneOrMany, Options, check_range, listed, one_of, texts_of
+from voorval.options import OneOrMany, Options, check_range, listed, names_in, one_of, texts_of
 from voorval.runs.folder import CONTEXT
 
 When: TypeAlias = int | str | date | None
@@ -20,7 +21,7 @@ Pairs: TypeAlias = Mapping[str, Any] | OneOrMany[str | tuple[str, str]]
 class Query:
     """Which mentions to keep: `Query(types="Sinking", near="schip", start=1660)`.
 
-    All that is given must hold; within `types`, `forms` and `documents`, any one; of `near`, each.
+    All that is given must hold; within `types`, `forms`, `status` and `documents`, any one; of `near`, each.
     `*` stands for any text.
     """
 
@@ -41,6 +42,7 @@ class Query:
     """A role (empty for any) and words in its text."""
     overlap: bool
     """Whether a document that is dated only partly between `start` and `end` counts too."""
+    status: list[str]
 
     def __init__(
         self,
@@ -57,6 +59,7 @@ class Query:
         within: int = CONTEXT,
         arguments: Pairs = (),
         overlap: bool = False,
+        status: OneOrMany[str] = (),
     ) -> None:
         check_range("within", within, 0)
         self.types = texts_of(types)
@@ -72,6 +75,7 @@ class Query:
         self.within = within
         self.arguments = _pairs(arguments)
         self.overlap = overlap
+        self.status = [one_of(STATUSES, name, "status") for name in names_in(status)]
 
     @classmethod
     def of(cls, base: "Query | None", filters: Mapping[str, Any]) -> "Query":
@@ -99,6 +103,7 @@ class Query:
                 within=given.one("within", base.within),
                 arguments=given.many("arguments") or base.arguments,
                 overlap=given.one("overlap", base.overlap),
+                status=given.many("status") or base.status,
             )
 
     def __repr__(self) -> str:
@@ -109,7 +114,8 @@ class Query:
     @property
     def title(self) -> str:
         """For a chart."""
-        return ", ".join([*self.types, *self.forms]) or "All events"
+        subject = ", ".join([*self.types, *self.forms]) or "All events"
+        return f"{subject} ({' or '.join(self.status)})" if self.status else subject
 
 
 def _conditions(given: Pairs) -> dict[str, list[str]]:

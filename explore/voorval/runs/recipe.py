@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from voorval.context import bundled_name
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
 from voorval.files.outputs import relative_path
@@ -25,6 +26,7 @@ def to_remember(recipe: LexiconRecipe | None, run: StrPath) -> dict[str, Any] | 
     if not all(isinstance(item, str | os.PathLike) for items in named.values() for item in items):
         return None
     places = {option: [_place(option, item, run) for item in items] for option, items in named.items()}
+    places |= {"layer": listed(getattr(recipe, "layers", ())), "status": listed(getattr(recipe, "statuses", ()))}
     return places | {"types": recipe.type_names, "variants": recipe.variants, "threshold": recipe.threshold}
 
 
@@ -35,6 +37,7 @@ def remembered(manifest: Manifest, run: StrPath) -> dict[str, Any]:
         return recipe | files | {option: next(iter(files[option]), None) for option in ("ontology", "language")}
     settings = manifest["settings"]
     options = {"types": settings.get("types"), "threshold": settings.get("threshold")}
+    options |= {"layer": settings.get("layers"), "status": settings.get("statuses")}
     options["variants"] = "spelling_rules" in settings
     if settings.get("lexicon_hash") in (None, _BUNDLED_IN_FIRST_RELEASE):
         options["lexicon"] = []
@@ -57,6 +60,7 @@ def with_changes(options: dict[str, Any], changes: dict[str, Any], run: StrPath)
 def _place(option: str, item: StrPath, run: StrPath) -> dict[str, str]:
     """A name that is no file's, such as `dutch`, stays as it is."""
     is_a_name = isinstance(item, str) and item.isalpha() and option == "language"
+    is_a_name |= option == "model" and bundled_name(item) is not None
     if is_a_name or not os.path.exists(item):
         return {"path": os.fspath(item)}
     return {"path": os.path.abspath(item), "relative": relative_path(os.path.abspath(item), os.path.abspath(run))}

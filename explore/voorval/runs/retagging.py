@@ -27,7 +27,7 @@ from voorval.workers.progress import Progress
 
 # The name of a whole `tag`, so that the two do not start together.
 _JOB = "1/1"
-_OF_THE_TAGGER = ("lexicon_hash", "types", "spelling_rules", "threshold", "models")
+_OF_THE_TAGGER = ("lexicon_hash", "types", "spelling_rules", "threshold", "models", "layers", "statuses")
 
 
 class _Task(NamedTuple):

@@ -35,7 +35,7 @@ class Run:
         run.search(types="Sinking", near="schip", start=1660)
         run.stats(types="Uprising", by="year")
 
-    The filters are those of the commands: `types`, `forms`, `relation`, `layer`, `start`, `end`, `overlap`,
+    The filters are those of the commands: `types`, `forms`, `status`, `relation`, `layer`, `start`, `end`, `overlap`,
     `documents`, `where`, `near`, `near_types`, `within` and `arguments`. A `Query` holds a set of them.
     """
 
@@ -137,8 +137,8 @@ class Run:
     ) -> pl.DataFrame:
         """Counts, and rates per 10,000 words. `output` is a table, or a .png or .svg chart.
 
-        `by` is type (the default), form, document, month, year, decade, period (of `years`) or a metadata column.
-        With `cooccurrence`, the rows are pairs of types with the pages that they share.
+        `by` is type (the default), form, status, document, month, year, decade, period (of `years`) or a metadata
+        column. With `cooccurrence`, the rows are pairs of types with the pages that they share.
         """
         is_chart = Path(output or "").suffix.lower() in CHART_SUFFIXES
         check_output(output, table=not is_chart)

@@ -88,6 +88,11 @@ class StoredRun:
         return bool(self.manifest["settings"].get("models"))
 
     @property
+    def has_status(self) -> bool:
+        """Whether it was made with a model that tells whether an event happened."""
+        return "status" in self.manifest["labels"] and "event" in self.manifest["labels"]
+
+    @property
     def state(self) -> str:
         """Changes when the run's documents, mentions or dates do. What is made from a run records it."""
         catalogue = self.manifest["catalogue"]

@@ -77,7 +77,7 @@ def export(
 
     `group` is "page" or "inventory", and each of `scans` a range such as 3598_0797-0809 that becomes a document.
     The further options are those of `voorval export`: `model`, `types`, `variants`, `language`, `threshold`,
-    `ontology`, and those for layers and for reading, such as `event_layer`.
+    `layer`, `status`, `ontology`, and those for layers and for reading, such as `event_layer`.
     """
     target = table.EXPORTS[one_of(table.EXPORTS, format, "format")]
     with Options(options) as given:
@@ -168,6 +168,7 @@ class _Exporter:
             self._mentions[group] += added
             for mention in all_spans(part.mentions):
                 self._project.labels[mention.layer].add(mention.label)
+            self._project.declare({"status": {mention.status for mention in part.mentions if mention.status}})
 
     def _original(self, file: File) -> Original:
         if file.format is not table.XMI:

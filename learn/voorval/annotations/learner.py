@@ -9,6 +9,7 @@ from voorval.annotations.recommending import as_far_as_read
 from voorval.document import Annotated
 from voorval.errors import VoorvalError
 from voorval.learn.base import Model
+from voorval.learn.groundwork import fitting_base
 from voorval.learn.materials import Materials
 from voorval.learn.pipeline import Pipeline
 from voorval.learn.recipe import Recipe
@@ -60,5 +61,7 @@ class Learner:
     def _fit(self, owner: Hashable, documents: list[Annotated], layer: str) -> None:
         read = [part for annotated in documents if (part := as_far_as_read(annotated, self._base()))]
         if sum(len(annotated.mentions) for annotated in read) >= FEWEST_EXAMPLES:
-            materials = Materials(self._recipe.lexicon(), Rules.load(self._recipe.language))
+            lexicon = self._recipe.lexicon()
+            rules = Rules.load(self._recipe.language)
+            materials = Materials(lexicon, rules, base=fitting_base(None, layer, read, rules, lexicon.ontology))
             self._models[owner] = fit("triggers" if layer == "event" else "entities", read, materials)

@@ -65,7 +65,8 @@ def recommend(xmi: bytes, type_system: bytes, asked: Recommendation, tagger: Tag
 
     def in_project_terms(mention: Mention) -> Mention:
         relation = mention.relation if layers.relation in declared and layers.relation != asked.feature else None
-        return replace(mention, label=tagger.ontology.project_name(mention.label), relation=relation)
+        status = mention.status if layers.status in declared and layers.status != asked.feature else None
+        return replace(mention, label=tagger.ontology.project_name(mention.label), relation=relation, status=status)
 
     cas.add((in_project_terms(m) for m in fitted if (m.start, m.end, m.label) not in done), layers, details)
     return cas.to_xml()
@@ -108,5 +109,5 @@ def _longest_token(mention: Mention, tokens: tuple[Span, ...]) -> Mention:
 
 def _reason(mention: Mention) -> str:
     if mention.source == "model":
-        return "Learned from annotations."
+        return f"Read in context, as {mention.status}." if mention.status else "Learned from annotations."
     return f"{'A spelling of the' if mention.source == 'variant' else 'The'} lexicon entry '{mention.form}'."

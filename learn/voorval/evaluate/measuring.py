@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from voorval.context import bundled_name
+from voorval.context.model import bundled_model
 from voorval.corpus.reading import NoticeHandler, raise_failure
 from voorval.document import Annotated, Mention
 from voorval.document.segments import segmented
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, counted, warn
 from voorval.files import StrPath
 from voorval.files.outputs import OutputFolder
 from voorval.files.tables import SUFFIXES, write_table
@@ -73,6 +75,8 @@ def evaluate(
     documents = require_gold(gold, reading.for_layer(layer), annotator, on_notice)
     if rules:
         documents = rules.scored(documents)
+    if layer == "entity":
+        _warn_of_seen(documents, recipe)
     evaluation = replace(_scored(documents, tagger, layer, level), protocol=rules)
     if listed(compare):
         evaluation = replace(evaluation, compared=_scored(documents, _rival(compare, recipe, tagger), layer, level))
@@ -88,6 +92,12 @@ def _scored(gold: Sequence[Annotated], tagger: Tagger, layer: str, level: int | 
         gold = _of_types(gold, tagger)
     predicted = tagger.fill_arguments(gold) if layer == "argument" else tagger.annotate(gold)
     return Evaluation.of(gold, predicted, tagger.ontology, layer, level)
+
+
+def _warn_of_seen(gold: Sequence[Annotated], recipe: Recipe) -> None:
+    for name in filter(None, map(bundled_name, listed(recipe.models))):
+        if seen := bundled_model(name).has_seen(annotated.document.text for annotated in gold):
+            warn(f"The bundled model learned its entities from {counted(seen, 'document')} of these.")
 
 
 def _rival(lexicon: LexiconSource, recipe: Recipe, tagger: Tagger) -> Tagger:

@@ -11,15 +11,15 @@ import polars as pl
 from voorval.document import Annotated, Mention
 from voorval.document.segments import without_overlaps
 from voorval.learn.fitting import Schedule
+from voorval.learn.labellers import Head
 from voorval.learn.materials import Materials
-from voorval.learn.network import Head
 from voorval.learn.spans import (
     SpanModel,
     at_least,
-    decoded_spans,
     found_frame,
     mark_span,
     placed_spans,
+    spans_in,
     tokens_of,
 )
 from voorval.learn.tokens import Focus, Tokens, View
@@ -60,7 +60,7 @@ class Arguments(SpanModel):
                         mark_span(
                             tags, start + max(a - first, 0), start + min(b - first, length), roles.index(argument.label)
                         )
-        labeller = materials.fit(view, [Head(2 * len(roles) + 1, True) for roles in groups], targets, ARGUMENTS)
+        labeller = materials.fit(view, [Head(2 * len(roles) + 1, True, roles) for roles in groups], targets, ARGUMENTS)
         settings = {"groups": groups, "seen": {label: sorted(roles) for label, roles in seen.items()}, "threshold": 0.4}
         # Of what lies further than anything in the training documents, such as the next sentence, it knows nothing.
         settings["reach"] = int(np.maximum(focus.firsts - view.firsts, view.firsts + view.lengths - focus.stops).max())
@@ -91,7 +91,7 @@ class Arguments(SpanModel):
             allowed = np.array([np.isin(roles, list(self.allowed(label))) for label in labels.tolist()])
             probabilities = read(head, None)
             probabilities[:, 1:] *= allowed.repeat(2, axis=1)[types[sequences]]
-            a, b, numbers, scores = decoded_spans(probabilities, view, self._threshold(threshold))
+            a, b, numbers, scores = spans_in(view, probabilities, self._threshold(threshold))
             frame = found_frame(
                 tokens, positions[a], positions[b - 1] + 1, [roles[n] for n in numbers], scores, "argument"
             )

@@ -8,9 +8,9 @@ import polars as pl
 
 from voorval.document import Annotated
 from voorval.learn.fitting import Schedule
+from voorval.learn.labellers import Head
 from voorval.learn.materials import Materials
-from voorval.learn.network import Head
-from voorval.learn.spans import SpanModel, at_least, decoded_spans, found_frame, layer_spans, mark_span, tokens_of
+from voorval.learn.spans import SpanModel, at_least, found_frame, layer_spans, mark_span, spans_in, tokens_of
 from voorval.learn.tokens import Tokens, View
 
 ENTITIES = Schedule()
@@ -30,14 +30,12 @@ class Entities(SpanModel):
         tags = np.zeros(len(tokens), np.intp)
         for first, stop, entity in spans:
             mark_span(tags, first, stop, labels.index(entity.label))
-        labeller = materials.fit(View.of_documents(tokens), [Head(2 * len(labels) + 1, True)], [tags], ENTITIES)
+        labeller = materials.fit(View.of_documents(tokens), [Head(2 * len(labels) + 1, True, labels)], [tags], ENTITIES)
         return cls(labeller, materials.lexicon.ontology, {"labels": labels, "threshold": 0.5})
 
     def find(self, tokens: Tokens, threshold: float | None = None) -> pl.DataFrame:
         """The entities among these tokens."""
         view = View.of_documents(tokens)
-        firsts, stops, labels, scores = decoded_spans(
-            self.labeller.read(view)(0, None), view, self._threshold(threshold)
-        )
+        firsts, stops, labels, scores = spans_in(view, self.labeller.read(view)(0, None), self._threshold(threshold))
         found = found_frame(tokens, firsts, stops, [self.settings["labels"][n] for n in labels], scores, "entity")
         return at_least(found, threshold)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from voorval.learn.groundwork import Base
 from voorval.learn.tokens import Tokens, View
 from voorval.spelling.fold import GAP, Offsets, as_text, fold_forms, ranges
 from voorval.spelling.variants import Rules
@@ -41,8 +42,10 @@ class Features:
         vectors: Vectors | None,
         rules: Rules,
         names: dict[str, dict[str, int]] | None = None,
+        base: Base | None = None,
     ) -> None:
         """Without `names`, the columns of each kind of block, the first view makes them."""
+        self.base = base
         self.lexicon = lexicon
         self.vectors = vectors
         self.rules = rules
@@ -69,6 +72,19 @@ class Features:
         blocks += [Block(f"listed{step:+}", matches, tokens.beside(listed, step)[at]) for step in (-1, 0, 1)]
         if view.focus:
             blocks += self._relative(view, words, kinds, listed)
+        return blocks + self._of_the_base(view)
+
+    def _of_the_base(self, view: View) -> list[Block]:
+        if not self.base:
+            return []
+        matrix, rows = self.base.probabilities(view, self.lexicon.ontology)
+        blocks = [Block("base", matrix, rows)]
+        # Of its neighbours, an item only gets to know how likely they are to be in a span.
+        odds = np.ascontiguousarray(matrix[:, :1])
+        for step in (-1, 1):
+            is_near = np.roll(view.sequences, -step) == view.sequences
+            is_near[[0 if step < 0 else -1][: len(rows)]] = False
+            blocks.append(Block(f"base{step:+}", odds, np.where(is_near, np.roll(rows, -step), -1)))
         return blocks
 
     def _matrix(self, kind: str, rows: Sequence[Sequence[str]]) -> Any:

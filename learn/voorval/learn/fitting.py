@@ -9,12 +9,14 @@ from scipy.sparse import csr_array, hstack, issparse
 from voorval.learn.chain import window_grid
 from voorval.learn.features import Block
 from voorval.learn.gradients import Minibatch, Parameters, gradients
-from voorval.learn.network import IGNORED, Head, Network
+from voorval.learn.labellers import Head
+from voorval.learn.network import IGNORED, Network
 from voorval.learn.tokens import View
 from voorval.spelling.fold import Offsets
 from voorval.vectors import Matrix
 
 _TRANSITION_RATE = 0.3
+_BESIDE_A_BASE = np.float32(0.5)
 
 
 class Schedule(NamedTuple):
@@ -66,6 +68,9 @@ class _Examples:
         self._sparse_blocks = [block for block in blocks if issparse(block.matrix)]
         self._dense_blocks = [block for block in blocks if not issparse(block.matrix)]
         self._scales = {block.name: _scale(block, schedule) for block in blocks}
+        # Beside a base model, single words have less to add, and would mostly be learned by heart.
+        if "base" in self._scales:
+            self._scales |= {block.name: self._scales[block.name] * _BESIDE_A_BASE for block in self._sparse_blocks}
         self._targets = targets
         self._schedule = schedule
         self._miss = schedule.miss if head.chained else 0.0

@@ -1,9 +1,9 @@
 """What gives each token its probabilities. The tasks do not know which kind they have."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from voorval.learn.tokens import View
 from voorval.spelling.fold import Offsets
@@ -11,6 +11,16 @@ from voorval.vectors import Matrix
 
 Probabilities = Callable[[int, Offsets | None], Matrix]
 """For a head's number, and optionally only some items."""
+
+
+class Head(NamedTuple):
+    """One thing to predict for each item."""
+
+    size: int
+    chained: bool
+    """Whether neighbours' tags bear on each other, as B and I do."""
+    labels: Sequence[str] = ()
+    """What its tags stand for, unless those are only edges or relations."""
 
 
 class Labeller(ABC):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from voorval.learn.feature_labeller import FeatureLabeller
 from voorval.learn.features import Features
 from voorval.learn.fitting import Schedule, fit_network
-from voorval.learn.labellers import Labeller
-from voorval.learn.network import Head
+from voorval.learn.groundwork import Base
+from voorval.learn.labellers import Head, Labeller
 from voorval.learn.tokens import View
 from voorval.lexicon import Lexicon
 from voorval.spelling.fold import Offsets
@@ -29,6 +29,7 @@ class Materials:
     epochs: int | None = None
     seed: int = 0
     progress: bool = False
+    base: Base | None = None
 
     def fit(self, view: View, heads: Sequence[Head], targets: Sequence[Offsets], schedule: Schedule) -> Labeller:
         """A labeller of these targets, one array for each head: a fine-tuned encoder if one is named."""
@@ -37,7 +38,7 @@ class Materials:
 
             return EncoderLabeller.fit(self.encoder, view, heads, targets, self.epochs, self.seed, self.progress)
         vectors = self.vectors and Vectors(self.vectors.words[:_MOST_VECTORS], self.vectors.matrix[:_MOST_VECTORS])
-        features = Features(VariantTagger(self.lexicon, self.rules), vectors, self.rules)
+        features = Features(VariantTagger(self.lexicon, self.rules), vectors, self.rules, base=self.base)
         blocks = features.blocks(view)
         schedule = schedule._replace(epochs=self.epochs or schedule.epochs)
         networks = [fit_network(blocks, view, h, t, schedule, self.seed) for h, t in zip(heads, targets, strict=True)]

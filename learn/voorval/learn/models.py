@@ -20,8 +20,7 @@ from voorval.learn.arguments import Arguments
 from voorval.learn.base import LAYERS, Model
 from voorval.learn.entities import Entities
 from voorval.learn.feature_labeller import FeatureLabeller
-from voorval.learn.labellers import Labeller
-from voorval.learn.network import Head
+from voorval.learn.labellers import Head, Labeller
 from voorval.learn.spans import SpanModel
 from voorval.learn.triggers import Triggers
 from voorval.lexicon import Ontology
@@ -34,7 +33,7 @@ _REMEDY = "Copy the whole folder again, or train it again."
 def read_about(folder: StrPath) -> dict[str, Any]:
     """The content of a model's model.json, checked."""
     path = Path(folder, "model.json")
-    missing = f"{folder} is not a model. Give the folder that `voorval train` wrote."
+    missing = f"{folder} is not a model. Give dutch, or a folder that `voorval train` wrote."
     about = read_description(path, FORMAT_VERSION, missing, _REMEDY)
     require_fields(path, about, ["task", "files", "settings", "weights"], _REMEDY)
     if about["task"] not in LAYERS:

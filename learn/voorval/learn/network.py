@@ -4,7 +4,7 @@ It is written on numpy because tagging an archive needs each distinct word score
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +15,6 @@ from voorval.spelling.fold import Offsets
 from voorval.vectors import Matrix
 
 IGNORED = -1
-
-
-class Head(NamedTuple):
-    """One thing to predict for each item."""
-
-    size: int
-    chained: bool
-    """Whether neighbours' tags bear on each other, as B and I do."""
 
 
 class Network:

@@ -1,15 +1,15 @@
-"""Hugging Face encoders: fine-tuned to label tokens, or frozen to embed passages."""
+"""Hugging Face encoders: to embed passages, and to fine-tune for labelling tokens."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from voorval.errors import VoorvalError, require
-from voorval.learn.labellers import Labeller, Probabilities
-from voorval.learn.network import IGNORED, Head
+from voorval.learn.labellers import Head, Labeller, Probabilities
+from voorval.learn.network import IGNORED
 from voorval.learn.tokens import View
 from voorval.spelling.fold import Offsets
 from voorval.vectors import Matrix, unit
@@ -17,6 +17,7 @@ from voorval.workers.progress import Progress
 
 torch = require("torch", "neural")
 transformers = require("transformers", "neural")
+T = TypeVar("T")
 _WINDOW = 80
 _MARGIN = 8
 _LONGEST_WORD = 24
@@ -60,6 +61,31 @@ class Encoder:
         )
         return pieces, self.model(**pieces.to(self.device)).last_hidden_state
 
+    def summed(self, texts: Sequence[str], longest: int) -> Any:
+        """The sum of the vectors of each text's first pieces."""
+        pieces, states = self.encode([text[:4000] for text in texts], longest)
+        return (states * pieces["attention_mask"][..., None]).sum(1)
+
+    def tune(self, head: Any, batches: Sequence[T], loss: Callable[[T], Any], progress: bool) -> None:
+        """Train it together with a layer on top of it, a step for each batch."""
+        # A few documents would only spoil the vectors of the pieces that they happen to hold.
+        self.model.get_input_embeddings().requires_grad_(False)
+        learned = [weights for weights in self.model.parameters() if weights.requires_grad]
+        optimiser = torch.optim.AdamW(
+            [{"params": learned, "lr": _RATE}, {"params": head.parameters(), "lr": 40 * _RATE}]
+        )
+        schedule = transformers.get_linear_schedule_with_warmup(optimiser, len(batches) // 10, len(batches))
+        self.model.train()
+        with Progress("Fine-tuning", lambda: len(batches), "step", progress) as bar:
+            for done, batch in enumerate(batches, 1):
+                loss(batch).backward()
+                torch.nn.utils.clip_grad_norm_(learned, 1.0)
+                optimiser.step()
+                schedule.step()
+                optimiser.zero_grad()
+                bar.reach(done)
+        self.model.eval()
+
     def embed(self, texts: Sequence[str], progress: bool = False) -> Matrix:
         """The mean vector of each text's first 256 pieces."""
         order = np.argsort([len(text) for text in texts])
@@ -67,8 +93,7 @@ class Encoder:
         with torch.inference_mode(), Progress("Embedding", lambda: len(texts), "text", progress) as bar:
             for start in range(0, len(texts), 32):
                 chosen = order[start : start + 32]
-                pieces, states = self.encode([texts[at][:4000] for at in chosen], 256)
-                rows[chosen] = (states * pieces["attention_mask"][..., None]).sum(1).float().cpu().numpy()
+                rows[chosen] = self.summed([texts[at] for at in chosen], 256).float().cpu().numpy()
                 bar.reach(start)
         return unit(rows)
 
@@ -142,33 +167,21 @@ class EncoderLabeller(Labeller):
         labeller = cls(encoder, heads)
         windows = _windows(view)
         rng = random.Random(seed)
-        # A few documents would only spoil the vectors of the pieces that they happen to hold.
-        encoder.model.get_input_embeddings().requires_grad_(False)
-        learned = [weights for weights in encoder.model.parameters() if weights.requires_grad]
-        optimiser = torch.optim.AdamW(
-            [{"params": learned, "lr": _RATE}, {"params": labeller._output.parameters(), "lr": 40 * _RATE}]
-        )
         steps = [
             batch for _ in range(epochs or _EPOCHS) for batch in _batches(rng.sample(windows, len(windows)), _BATCH)
         ]
-        schedule = transformers.get_linear_schedule_with_warmup(optimiser, len(steps) // 10, len(steps))
-        encoder.model.train()
-        with Progress("Fine-tuning", lambda: len(steps), "step", progress) as bar:
-            for done, batch in enumerate(steps, 1):
-                items, logits = labeller._logits(batch)
-                losses = (
-                    torch.nn.functional.cross_entropy(
-                        scores, torch.tensor(tags[items], device=encoder.device), ignore_index=IGNORED, reduction="sum"
-                    )
-                    for scores, tags in zip(logits, targets, strict=True)
+
+        def loss(batch: Sequence[_Window]) -> Any:
+            items, logits = labeller._logits(batch)
+            losses = (
+                torch.nn.functional.cross_entropy(
+                    scores, torch.tensor(tags[items], device=encoder.device), ignore_index=IGNORED, reduction="sum"
                 )
-                (sum(losses, torch.zeros((), device=encoder.device)) / max(len(items), 1)).backward()
-                torch.nn.utils.clip_grad_norm_(learned, 1.0)
-                optimiser.step()
-                schedule.step()
-                optimiser.zero_grad()
-                bar.reach(done)
-        encoder.model.eval()
+                for scores, tags in zip(logits, targets, strict=True)
+            )
+            return sum(losses, torch.zeros((), device=encoder.device)) / max(len(items), 1)
+
+        encoder.tune(labeller._output, steps, loss, progress)
         return labeller
 
     def read(self, view: View) -> Probabilities:

@@ -107,7 +107,10 @@ class PassageModel(Model):
         """For each passage and label."""
         arrays = self.arrays
         scores = inputs.weighted(arrays["idf"]) @ arrays["sparse"] + inputs.embeddings @ arrays["dense"]
-        return np.asarray(expit(scores @ arrays["mixing"] + arrays["bias"]))
+        chances = expit(scores @ arrays["mixing"] + arrays["bias"])
+        if "head" in arrays:
+            chances = (chances + expit(inputs.embeddings @ arrays["head"] + arrays["head bias"])) / 2
+        return np.asarray(chances)
 
     def label(self, inputs: PassageFeatures, threshold: float | None = None) -> list[dict[str, float]]:
         """Each passage's labels and scores. If every example had a label, so has every passage."""

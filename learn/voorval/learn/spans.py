@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from voorval.context.decoding import Spans, decoded_spans
 from voorval.document import Annotated, Mention
 from voorval.document.segments import without_overlaps
 from voorval.learn.base import Model
@@ -17,7 +18,7 @@ from voorval.learn.tokens import Tokens, View
 from voorval.lexicon import Ontology
 from voorval.spelling.fold import Offsets
 from voorval.tagger.batch import Batch
-from voorval.tagger.found import FOUND
+from voorval.tagger.found import model_rows
 from voorval.vectors import Matrix
 
 
@@ -69,38 +70,16 @@ def mark_span(tags: Offsets, first: int, stop: int, label: int) -> None:
     tags[first] -= 1
 
 
-def decoded_spans(probabilities: Matrix, view: View, threshold: float) -> tuple[Offsets, Offsets, Offsets, Matrix]:
-    """Spans of items: firsts, stops, labels and mean probabilities. An item is in one if O is unlikely enough."""
-    begins = probabilities[:, 1::2]
-    continues = probabilities[:, 2::2]
-    labels = (begins + continues).argmax(1)
-    rows = np.arange(len(probabilities))
-    sure = (begins + continues)[rows, labels]
-    # Several labels share their probability, so the best one is weighed against O alone.
-    against = 1 if begins.shape[1] == 1 else probabilities[:, 0] / (1 - threshold)
-    inside = sure >= threshold * against
-    opens = np.ones(len(rows), bool)
-    opens[1:] = ~inside[:-1] | (labels[1:] != labels[:-1]) | (begins[rows, labels] > continues[rows, labels])[1:]
-    opens[view.item_starts[view.lengths > 0]] = True
-    firsts = np.flatnonzero(inside & opens)
-    edges = np.append(np.flatnonzero(opens | ~inside), len(rows))
-    stops = edges[edges.searchsorted(firsts, "right")]
-    total = np.append(0, np.cumsum(sure, dtype=np.float64))
-    return firsts, stops, labels[firsts], (total[stops] - total[firsts]) / (stops - firsts)
+def spans_in(view: View, probabilities: Matrix, threshold: float) -> Spans:
+    """The spans among the view's items. None runs from one sequence into the next."""
+    return decoded_spans(probabilities, view.item_starts[view.lengths > 0], threshold)
 
 
 def found_frame(
     tokens: Tokens, firsts: Offsets, stops: Offsets, labels: Sequence[str], scores: Matrix, layer: str
 ) -> pl.DataFrame:
     """Spans of tokens as a tagger's rows."""
-    columns = {
-        "start": tokens.starts[firsts],
-        "end": tokens.ends[stops - 1],
-        "label": pl.Series(labels, dtype=pl.String),
-    }
-    constants = {"form": pl.lit(None), "relation": pl.lit(None), "layer": pl.lit(layer), "source": pl.lit("model")}
-    found = pl.DataFrame(columns | {"score": scores.astype(np.float64).round(3)}).with_columns(**constants)
-    return found.select(FOUND.names()).cast(FOUND)
+    return model_rows(tokens.starts[firsts], tokens.ends[stops - 1], pl.Series(labels, dtype=pl.String), scores, layer)
 
 
 def at_least(found: pl.DataFrame, threshold: float | None) -> pl.DataFrame:

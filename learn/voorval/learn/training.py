@@ -1,6 +1,6 @@
 """Trains models of spans, and scores them on documents that they have not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -93,8 +93,12 @@ def cross_validate_passages(
     folds: int = 5,
     seed: int = 0,
     progress: bool = False,
+    tune: Callable[[Sequence[Labelled]], PassageModel] | None = None,
 ) -> list[dict[str, float]]:
-    """Each passage's labels, from a model that has not seen it, nor another passage of its document."""
+    """Each passage's labels, from a model that has not seen it, nor another passage of its document.
+
+    `tune` makes a model with an encoder of its own, for which the `inputs` do not hold.
+    """
     documents = [passage.id.rpartition("@")[0] or passage.text for passage in passages]
     if len(set(documents)) < folds:
         documents = [passage.text for passage in passages]
@@ -105,7 +109,13 @@ def cross_validate_passages(
         for fold in np.unique(fold_of).tolist():
             rest = np.flatnonzero(fold_of != fold)
             held = np.flatnonzero(fold_of == fold)
-            model = PassageModel.fit(inputs.take(rest), [passages[at].labels for at in rest.tolist()], ontology)
-            predicted |= zip(held.tolist(), model.label(inputs.take(held)), strict=True)
+            examples = [passages[at] for at in rest.tolist()]
+            if tune:
+                model = tune(examples)
+                features = PassageFeatures.of([passages[at].text for at in held.tolist()], model.encoder)
+            else:
+                model = PassageModel.fit(inputs.take(rest), [passage.labels for passage in examples], ontology)
+                features = inputs.take(held)
+            predicted |= zip(held.tolist(), model.label(features), strict=True)
             bar.reach(fold + 1)
     return [predicted[at] for at in range(len(passages))]

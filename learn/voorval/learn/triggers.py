@@ -11,10 +11,10 @@ from scipy.special import expit, logit
 from voorval.document import Annotated, Document, Mention
 from voorval.learn.fitting import Schedule
 from voorval.learn.folds import across_documents, in_folds
-from voorval.learn.labellers import Labeller
+from voorval.learn.labellers import Head, Labeller
 from voorval.learn.materials import Materials
-from voorval.learn.network import IGNORED, Head
-from voorval.learn.spans import SpanModel, at_least, decoded_spans, found_frame, layer_spans, mark_span, tokens_of
+from voorval.learn.network import IGNORED
+from voorval.learn.spans import SpanModel, at_least, found_frame, layer_spans, mark_span, spans_in, tokens_of
 from voorval.learn.tokens import Tokens, View
 from voorval.spelling.fold import Offsets, ranges
 from voorval.tagger.found import FOUND
@@ -36,9 +36,10 @@ class Triggers(SpanModel):
     def fit(cls, gold: Sequence[Annotated], materials: Materials) -> Self:
         ontology = materials.lexicon.ontology
         listed = [] if materials.encoder else _as_examples(materials)
-        labels = sorted(
-            {ontology[e.label].name for annotated in (*gold, *listed) for e in annotated.mentions if e.label}
-        )
+        named = [event.label for annotated in (*gold, *listed) for event in annotated.mentions if event.label]
+        if materials.base:
+            named += [label for label in materials.base.model.labels("event") if label in ontology]
+        labels = sorted({ontology[label].name for label in named})
 
         def prepared(documents: Sequence[Annotated]) -> tuple[View, list[Offsets]]:
             tokens = tokens_of(documents)
@@ -55,9 +56,8 @@ class Triggers(SpanModel):
         def fitted(documents: Sequence[Annotated], heads: int) -> Labeller:
             view, targets = prepared([*documents, *listed] if heads > 1 else documents)
             targets[0][view.tokens.bounds[len(documents)] :] = IGNORED
-            return materials.fit(
-                view, [Head(3, True), Head(len(labels), False), Head(2, False)][:heads], targets[:heads], TRIGGERS
-            )
+            edges_types_relations = [Head(3, True), Head(len(labels), False, labels), Head(2, False)]
+            return materials.fit(view, edges_types_relations[:heads], targets[:heads], TRIGGERS)
 
         # Scores and the threshold are set on text that the labeller has not seen.
         chances = []
@@ -86,7 +86,7 @@ class Triggers(SpanModel):
         raw = np.clip(1 - edges[:, :1], 1e-6, 1 - 1e-6)
         chance = expit(settings["slope"] * logit(raw) + settings["shift"])
         edges = np.hstack([1 - chance, edges[:, 1:] / np.maximum(edges[:, 1:].sum(1, keepdims=True), 1e-30) * chance])
-        firsts, stops, _, scores = decoded_spans(edges, view, self._threshold(threshold))
+        firsts, stops, _, scores = spans_in(view, edges, self._threshold(threshold))
         if not len(firsts):
             return pl.DataFrame(schema=FOUND)
         items = ranges(firsts, stops - firsts)

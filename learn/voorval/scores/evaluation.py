@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from voorval.document import Annotated, Mention
+from voorval.document import STATUSES, Annotated, Mention
 from voorval.document.segments import segmented
 from voorval.errors import VoorvalError, counted
 from voorval.lexicon import Ontology
 from voorval.scores.base import FIGURES, Floats, Scores, named, precision_recall_f1
-from voorval.scores.compare import Comparison, label_names, marks
+from voorval.scores.compare import Comparison, by_token, label_names, marks, overlapping
 from voorval.scores.errors import changes, error_tables
 from voorval.scores.protocols import Protocol
 
@@ -105,6 +105,22 @@ class Evaluation(Scores):
             for index, comparison in enumerate(self.comparisons)
         }
 
+    def status(self) -> dict[str, Any] | None:
+        """Of the gold's events that were found, how often the status is right. None unless both sides have one."""
+        pairs = []
+        for comparison in self.comparisons:
+            found = by_token(comparison.predicted)
+            for gold in comparison.gold:
+                pairs += [(gold.mention.status, mark.mention.status) for mark in overlapping(gold, found)[:1]]
+        if not (known := [pair for pair in pairs if all(pair)]):
+            return None
+        scores: dict[str, Any] = {"accuracy": sum(gold == found for gold, found in known) / len(known)}
+        for name in STATUSES:
+            in_gold, is_found = (np.array(known) == name).T
+            right = (in_gold & is_found).sum()
+            scores[name] = _row(np.array([right, is_found.sum(), right, in_gold.sum()]))
+        return scores
+
     def __repr__(self) -> str:
         figures = ", ".join(f"{measure} F1 {self.score(measure)['f1']:.3f}" for measure in ("detection", "typed"))
         return f"<Evaluation of {counted(len(self.comparisons), 'document')}: {figures}>"
@@ -118,6 +134,8 @@ class Evaluation(Scores):
         over_types = np.array([[row[name] for name in FIGURES] for row in scores["by_type"].values()]).mean(0)
         scores["typed"]["type_macro"] = named(over_types)
         scores["typed_bio"]["label_macro"] = self.score("typed_bio", "label_macro")
+        if status := self.status():
+            scores["status"] = status
         if self.protocol:
             scores["protocol"] = self.score(self.protocol.measure, self.protocol.average)
         if other := self.compared:

@@ -169,6 +169,8 @@ class OutputFolder:
         for name in outdated:
             (self.path / name).unlink()
             del ledger.receipts[name]
+            if "/" in name and not os.listdir((self.path / name).parent):
+                (self.path / name).parent.rmdir()
         ledger.whole = True
         ledger.save()
 

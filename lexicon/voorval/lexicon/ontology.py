@@ -23,6 +23,7 @@ _COLUMNS = {
     "place_roles": ("place_roles",),
     "time_roles": ("time_roles",),
 }
+_STEM = 5
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 _CLASSES = {"http://www.w3.org/2002/07/owl#Class", f"{_RDFS}Class"}
 _PARENT_LINKS = {f"{_RDFS}subClassOf", "http://www.w3.org/2004/02/skos/core#broader"}
@@ -163,8 +164,16 @@ class Ontology:
 
     def unknown(self, name: str) -> str:
         """The message for a name that is no type."""
-        hint = did_you_mean(name, (t.name for t in self)) or " `voorval lexicon show` lists the types."
-        return f"unknown event type '{name}'.{hint}"
+        hint = did_you_mean(name, (t.name for t in self)) or self._by_definition(name)
+        return f"unknown event type '{name}'.{hint or ' `voorval lexicon show` lists the types.'}"
+
+    def _by_definition(self, name: str) -> str:
+        """People ask for a shipwreck, where the type is Sinking."""
+        asked = name.casefold()
+        stems = {asked[at : at + _STEM] for at in range(max(len(asked) - _STEM, 0) + 1)}
+        openings = {t.name: {word[:_STEM] for word in re.findall(r"\w{4,}", t.definition.casefold())} for t in self}
+        named = [f"'{own}'" for own, words in openings.items() if not stems.isdisjoint(words)]
+        return f" Did you mean {' or '.join(named[:3])}?" if named else ""
 
 
 def _read_table(table: Table) -> Iterator[EventType]:

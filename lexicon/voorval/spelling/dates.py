@@ -29,14 +29,14 @@ class Months:
         names = [
             (name, number) for year in (own, *_bundled()) for number, month in enumerate(year, 1) for name in month
         ]
-        self._names = [(normalise(name), number) for name, number in names]
+        self.names = [(normalise(name), number) for name, number in names]
         self._numbers: dict[str, int | None] = {}
 
     def number(self, word: str) -> int | None:
         """From 1 to 12; None if the word names no month."""
         if word not in self._numbers:
             whole = normalise(word) + "$"
-            self._numbers[word] = next((number for name, number in self._names if whole.startswith(name)), None)
+            self._numbers[word] = next((number for name, number in self.names if whole.startswith(name)), None)
         return self._numbers[word]
 
 

@@ -66,8 +66,10 @@ class Shift(NamedTuple):
         total = np.concatenate(([0], np.cumsum(lengths)))
         return cls(starts - total[:-1], total)
 
-    def back(self, offsets: Offsets) -> Offsets:
-        """Where these offsets were before the pass."""
+    def back(self, offsets: Offsets, in_order: bool = False) -> Offsets:
+        """Where these offsets were before the pass. It is faster for many that are known to be `in_order`."""
+        if in_order:
+            return offsets + self.total.repeat(np.diff(offsets.searchsorted(self.at), prepend=0, append=len(offsets)))
         return offsets + self.total[self.at.searchsorted(offsets, "right")]
 
     def forward(self, offsets: Offsets) -> Offsets:
@@ -90,12 +92,12 @@ class Folded(NamedTuple):
         level = np.full(len(self.exact), GAP, np.uint8)
         return np.maximum(np.frombuffer(self.exact, np.uint8), level, out=level)
 
-    def source_spans(self, starts: Offsets, ends: Offsets) -> tuple[Offsets, Offsets]:
+    def source_spans(self, starts: Offsets, ends: Offsets, in_order: bool = False) -> tuple[Offsets, Offsets]:
         """Spans of the folded text, as spans of the source."""
         lasts = ends - 1
         for shift in reversed(self.shifts):
-            starts = shift.back(starts)
-            lasts = shift.back(lasts)
+            starts = shift.back(starts, in_order)
+            lasts = shift.back(lasts, in_order)
         return starts, lasts + 1
 
     def offsets(self, source_offsets: Offsets) -> Offsets:

@@ -18,6 +18,7 @@ from voorval.files import StrPath
 from voorval.formats.options import Reading
 from voorval.tagger.batch import Batch
 from voorval.tagger.recipe import TaggerSource
+from voorval.tagger.table import with_facts
 from voorval.workers.pool import Pool
 from voorval.workers.progress import Progress
 
@@ -28,13 +29,17 @@ class Summary:
 
     documents: int = 0
     labels: Counter[str] = field(default_factory=Counter)
+    layers: dict[str, str] = field(default_factory=dict)
+    """That of each label."""
     undescribed: int | None = None
     """Documents for which the metadata has no row."""
 
     def count(self, mentions: pl.DataFrame, documents: pl.DataFrame) -> None:
         """Take in one piece of the result."""
         self.documents += int(documents["first"].sum())
-        self.labels.update(dict(mentions["label"].value_counts().iter_rows()))
+        for label, layer, count in mentions.group_by("label", "layer").len().iter_rows():
+            self.labels[label] += count
+            self.layers[label] = layer
 
 
 def tag_stream(
@@ -77,7 +82,7 @@ def _frames(
             return mentions
         facts = describer.describe(documents)
         summary.undescribed = describer.undescribed
-        return mentions.join(facts, on="document", how="left", maintain_order="left")
+        return with_facts(mentions, facts, "document")
 
     empty = True
     with Progress("Tagging", inputs.size, shown=progress) as bar:

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from voorval.errors import ContentError, counted
 
+STATUSES = ("happened", "unrealised", "negated")
+"""What a text says of an event: that it took place, that it was only planned or feared, or that it did not."""
+
 
 class Page(NamedTuple):
     """Where a page starts in its document's text, and its id."""
@@ -57,9 +60,12 @@ class Mention:
     """None for a person's annotation."""
     score: float | None = None
     arguments: tuple["Mention", ...] = ()
+    status: str | None = None
+    """One of STATUSES, where a model or an annotator has said so."""
 
     def __repr__(self) -> str:
-        return f"<{self.label} {self.text!r} at {self.start}-{self.end}>"
+        status = f", {self.status}" if self.status else ""
+        return f"<{self.label} {self.text!r} at {self.start}-{self.end}{status}>"
 
 
 Span = tuple[int, int]
@@ -95,6 +101,7 @@ def mention_at(
     layer: str,
     relation: str | None = None,
     arguments: Iterable[Mention] = (),
+    status: str | None = None,
 ) -> Mention:
     """A person's annotation, without the white space that a selection picks up at its edges."""
     if not 0 <= start <= end <= len(text):
@@ -102,9 +109,9 @@ def mention_at(
     covered = text[start:end]
     if stripped := covered.strip():
         start += len(covered) - len(covered.lstrip())
-    return Mention(
-        start, start + len(stripped), stripped, label, relation or None, layer, arguments=in_order(arguments)
-    )
+    end = start + len(stripped)
+    known = status if status in STATUSES else None
+    return Mention(start, end, stripped, label, relation or None, layer, arguments=in_order(arguments), status=known)
 
 
 def in_order(mentions: Iterable[Mention]) -> tuple[Mention, ...]:

@@ -6,7 +6,7 @@ from functools import cache
 from html import escape
 from typing import Any, NamedTuple
 
-from voorval.document import Mention
+from voorval.document import STATUSES, Mention
 from voorval.errors import counted
 from voorval.lexicon import Ontology
 
@@ -102,5 +102,7 @@ def _mark(piece: Stretch, is_chosen: bool) -> str:
     if is_chosen:
         style += "; outline: 3px solid #c8553d"
     labels = escape(", ".join(mention["label"] for mention in piece.mentions))
+    if first.get("status") in STATUSES[1:]:
+        labels += f" ({first['status']})"
     label = f'<b style="font-size: 0.7em; margin-left: 0.5em">{labels}</b>'
     return f'<mark style="{style}" title="{escape(first["definition"])}">{escape(piece.text)}{label}</mark>'

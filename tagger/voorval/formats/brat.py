@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
 
-from voorval.document import Annotated, Document, Mention, in_order, mention_at
+from voorval.document import STATUSES, Annotated, Document, Mention, in_order, mention_at
 from voorval.errors import ContentError
 
 _ARGUMENT = "Argument"
@@ -40,7 +40,7 @@ def read(document: Document, annotations: str, configuration: str, unnamed: str)
     text = document.text
     spans: dict[str, Mention] = {}
     events: dict[str, list[list[str]]] = {}
-    relations: dict[str, str] = {}
+    attributes: dict[tuple[str, str], str] = {}
     for number, line in enumerate(re.split(r"\r?\n", annotations), 1):
         key, *fields = line.split() or [""]
         if key.startswith("T"):
@@ -53,8 +53,8 @@ def read(document: Document, annotations: str, configuration: str, unnamed: str)
             spans[found[1]] = mention_at(text, min(edges), max(edges), _label(found[2]), "entity")
         elif key.startswith("E") and fields:
             events[key] = [field.rsplit(":", 1) for field in fields]
-        elif key.startswith("A") and len(fields) == 3 and fields[0] == "Relation":
-            relations[fields[1]] = fields[2]
+        elif key.startswith("A") and len(fields) == 3:
+            attributes[fields[0], fields[1]] = fields[2]
 
     def span_of(key: str) -> Mention:
         key = events[key][0][-1] if key in events else key
@@ -65,9 +65,9 @@ def read(document: Document, annotations: str, configuration: str, unnamed: str)
     mentions = []
     for key, (_, *roles) in events.items():
         arguments = (replace(span_of(r[-1]), label=_role(r[0]), layer="argument") for r in roles)
-        mentions.append(
-            replace(span_of(key), layer="event", relation=relations.get(key), arguments=in_order(arguments))
-        )
+        span = span_of(key)
+        relation, status = (attributes.get((name, key)) for name in ("Relation", "Status"))
+        mentions.append(mention_at(text, span.start, span.end, span.label, "event", relation, arguments, status))
     triggers = {parts[0][-1] for parts in events.values()}
     layer = "entity" if events or re.search(r"\[events\]\s*(?:#.*\s+)*\w", configuration) else unnamed
     mentions += [replace(m, layer=layer) for key, m in spans.items() if key not in triggers and m.label != _ARGUMENT]
@@ -98,6 +98,8 @@ def write(annotated: Annotated) -> str:
             lines.append(f"E{trigger[1:]}\t{' '.join(parts)}")
             if mention.relation in _RELATIONS:
                 lines.append(f"A{trigger[1:]}\tRelation E{trigger[1:]} {mention.relation}")
+            if mention.status:
+                lines.append(f"A{next(numbers)}\tStatus E{trigger[1:]} {mention.status}")
     return "".join(line + "\n" for line in lines)
 
 
@@ -108,7 +110,10 @@ def configuration(events: Iterable[str], entities: Iterable[str], roles: Iterabl
         "entities": list(dict.fromkeys([_ARGUMENT, *map(_name, entities)])),
         "relations": ["<OVERLAP>\tArg1:<ANY>, Arg2:<ANY>, <OVL-TYPE>:<ANY>"],
         "events": [f"{name}\t{slots}" for name in dict.fromkeys(map(_name, events))],
-        "attributes": [f"Relation\tArg:<EVENT>, Value:{'|'.join(_RELATIONS)}"],
+        "attributes": [
+            f"Relation\tArg:<EVENT>, Value:{'|'.join(_RELATIONS)}",
+            f"Status\tArg:<EVENT>, Value:{'|'.join(STATUSES)}",
+        ],
     }
     return "\n".join(f"[{name}]\n" + "".join(line + "\n" for line in lines) for name, lines in sections.items())
 

@@ -77,14 +77,19 @@ def from_tags(name: str, sentences: Sequence[Sentence], layer: str) -> Annotated
     return Annotated(plain.document, mentions, plain.tokens, plain.sentences)
 
 
-def write(annotated: Annotated, mentions: Iterable[Mention]) -> str:
-    """A line for each token, and an empty one between sentences. The mentions do not overlap."""
+def write(annotated: Annotated, mentions: Sequence[Mention]) -> str:
+    """A line for each token, and an empty one between sentences. The mentions do not overlap.
+
+    Where they have a status, that is a column before the tag.
+    """
     text = annotated.document.text
     tokens = annotated.tokens
-    tags = ["O"] * len(tokens)
+    has_status = any(mention.status for mention in mentions)
+    tags = ["_\tO" if has_status else "O"] * len(tokens)
     for mention in mentions:
         for position, index in enumerate(token_range(tokens, mention.start, mention.end)):
-            tags[index] = f"{'I' if position else 'B'}-{'_'.join(mention.label.split())}"
+            tag = f"{'I' if position else 'B'}-{'_'.join(mention.label.split())}"
+            tags[index] = f"{mention.status or '_'}\t{tag}" if has_status else tag
     blocks = (
         "".join(f"{''.join(text[slice(*tokens[i])].split())}\t{tags[i]}\n" for i in token_range(tokens, *sentence))
         for sentence in annotated.sentences

@@ -56,6 +56,8 @@ def into_pagexml(data: bytes, reading: Reading, mentions: Sequence[Mention]) -> 
 
 def _custom_tag(mention: Mention, offset: int, length: int, continued: bool) -> str:
     fields = {"offset": offset, "length": length, "type": mention.label, "relation": mention.relation or ""}
+    if mention.status:
+        fields["status"] = mention.status
     if continued:
         fields["continued"] = "true"
     content = " ".join(f"{key}:{_custom_value(value)};" for key, value in fields.items() if value != "")
@@ -82,10 +84,11 @@ def into_tei(data: bytes, reading: Reading, mentions: Sequence[Mention]) -> tupl
             left_out += 1
             continue
         attributes = {"type": mention.layer, "subtype": "_".join(mention.label.split())}
+        status = {"ana": f"urn:voorval:terms:{mention.status}"} if mention.status else {}
         for at, (place, span) in enumerate(parts.items()):
             if not _is_marked(place, attributes):
                 part = {} if len(parts) == 1 else {"part": "I" if at == 0 else "F" if at == len(parts) - 1 else "M"}
-                marks[place].append((*span, attributes | part))
+                marks[place].append((*span, attributes | status | part))
     for (element, side), found in marks.items():
         if side != "around":
             _wrap(element, side == "tail", found)

@@ -1,7 +1,7 @@
 """Annotations in JSON: GLOBALISE's words and events, DyGIE's sentences, doccano and Label Studio."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -9,7 +9,7 @@ from typing import Any
 
 from lxml import etree
 
-from voorval.document import CURATOR, Annotated, Document, Mention, in_order, mention_at
+from voorval.document import CURATOR, STATUSES, Annotated, Document, Mention, in_order, mention_at
 from voorval.errors import ContentError
 from voorval.files.text import decode
 from voorval.formats.conll import from_tags, from_words
@@ -74,7 +74,13 @@ def _doccano(name: str, item: dict[str, Any], layer: str, annotator: str | None)
         spans = [(span["start_offset"], span["end_offset"], span["label"]) for span in item["entities"]]
     else:
         spans = item.get("label", item.get("labels", []))
-    mentions = (mention_at(text, start, end, str(label), layer) for start, end, label in spans)
+    statuses = item.get("status")
+    if not isinstance(statuses, list) or len(statuses) != len(spans):
+        statuses = [None] * len(spans)
+    mentions = (
+        mention_at(text, start, end, str(label), layer, status=status)
+        for (start, end, label), status in zip(spans, statuses, strict=True)
+    )
     return Annotated(Document(name, text), in_order(mentions), annotator=annotator)
 
 
@@ -121,39 +127,44 @@ def _annotator(work: dict[str, Any]) -> str | None:
 
 
 def _label_studio_mentions(text: str, results: list[dict[str, Any]], unnamed: str) -> Iterator[Mention]:
+    chosen = (result for result in results if result.get("from_name") == "status" and result["type"] == "choices")
+    statuses = {result.get("id"): next(iter(result["value"]["choices"]), None) for result in chosen}
     for result in results:
         if result["type"] == "labels":
             layer = "entity" if result["from_name"] == _CONTROLS["entity"] else unnamed
             for label in result["value"]["labels"]:
-                yield mention_at(text, result["value"]["start"], result["value"]["end"], str(label), layer)
+                start, end = result["value"]["start"], result["value"]["end"]
+                yield mention_at(text, start, end, str(label), layer, status=statuses.get(result.get("id")))
 
 
-def doccano_line(document: Document, mentions: Iterable[Mention]) -> str:
-    """One document, as doccano imports it."""
+def doccano_line(document: Document, mentions: Sequence[Mention]) -> str:
+    """One document, as doccano imports it. It keeps the statuses as metadata."""
     labels = [[mention.start, mention.end, mention.label] for mention in mentions]
-    return json.dumps({"label": labels, "text": document.text, "id": document.id}, ensure_ascii=False)
+    line: dict[str, object] = {"label": labels, "text": document.text, "id": document.id}
+    if any(mention.status for mention in mentions):
+        line["status"] = [mention.status for mention in mentions]
+    return json.dumps(line, ensure_ascii=False)
 
 
 def label_studio_task(annotated: Annotated) -> str:
     """One document, with its mentions as a prediction."""
-    results = [
-        {
-            "id": f"m{number}",
-            "from_name": _CONTROLS[mention.layer],
-            "to_name": "text",
-            "type": "labels",
-            "value": {"start": mention.start, "end": mention.end, "text": mention.text, "labels": [mention.label]},
-        }
-        for number, mention in enumerate(annotated.mentions, 1)
-        if mention.label
-    ]
+    results = []
+    for number, mention in enumerate(annotated.mentions, 1):
+        region = {"id": f"m{number}", "to_name": "text"}
+        span = {"start": mention.start, "end": mention.end, "text": mention.text}
+        if mention.label:
+            labels = {**span, "labels": [mention.label]}
+            results.append({**region, "from_name": _CONTROLS[mention.layer], "type": "labels", "value": labels})
+        if mention.label and mention.status:
+            choices = {**span, "choices": [mention.status]}
+            results.append({**region, "from_name": "status", "type": "choices", "value": choices})
     data = {"text": annotated.document.text, "document": annotated.document.id}
     return json.dumps(
         {"predictions": [{"model_version": "voorval", "result": results}], "data": data}, ensure_ascii=False
     )
 
 
-def label_studio_configuration(events: Iterable[str], entities: Iterable[str]) -> bytes:
+def label_studio_configuration(events: Iterable[str], entities: Iterable[str], has_status: bool) -> bytes:
     """The labelling interface for these labels."""
     view = etree.Element("View")
     for control, labels in zip(_CONTROLS.values(), (list(events), list(entities)), strict=True):
@@ -162,4 +173,8 @@ def label_studio_configuration(events: Iterable[str], entities: Iterable[str]) -
             for label in labels:
                 etree.SubElement(group, "Label", value=NOT_XML.sub(" ", label))
     etree.SubElement(view, "Text", name="text", value="$text")
+    if has_status:
+        choices = etree.SubElement(view, "Choices", name="status", toName="text", perRegion="true")
+        for status in STATUSES:
+            etree.SubElement(choices, "Choice", value=status)
     return etree.tostring(view, pretty_print=True, encoding="utf-8")

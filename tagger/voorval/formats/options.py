@@ -37,6 +37,7 @@ class Layers:
     entity_label: str = "value"
     unnamed: str = "event"
     """The layer of the spans in a format that does not say, such as CoNLL."""
+    status: str = "status"
 
     def __post_init__(self) -> None:
         for name in ("event", "entity"):

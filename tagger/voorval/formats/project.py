@@ -1,5 +1,6 @@
 """What an export gives to a format's writer, and what it needs of it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,13 +25,19 @@ class Project:
     ontology: Ontology
     link: str | None = None
     type_system: TypeSystem = field(default_factory=TypeSystem)
-    labels: dict[str, set[str]] = field(default_factory=lambda: {"event": set(), "entity": set(), "argument": set()})
+    labels: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """By layer; `status` counts as one."""
     dropped: int = 0
 
     def declare(self, labels: Mapping[str, Iterable[str]]) -> None:
         """Add labels that the companions must list, by layer."""
         for layer, names in labels.items():
             self.labels[layer].update(name for name in names if layer != "event" or name not in self.ontology)
+
+    @property
+    def has_status(self) -> bool:
+        """Whether any of the documents says if an event happened."""
+        return bool(self.labels["status"])
 
     def event_labels(self) -> list[str]:
         """The ontology's types, and any others that the documents have."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from lxml import etree
 
+from voorval.document import STATUSES
 from voorval.errors import ContentError
 from voorval.formats.markup import Element, parse_xml
 from voorval.formats.options import Layers
@@ -73,14 +74,14 @@ class TypeSystem:
             name = self._types[name].findtext("{*}supertypeName", "")
         return features
 
-    def declare_layers(self, layers: Layers) -> None:
+    def declare_layers(self, layers: Layers, has_status: bool = False) -> None:
         """Add the types that our own annotations need."""
         for name in (TOKEN, SENTENCE, ARGUMENT):
             self._declare(name, _SPAN, {})
         self._declare(layers.entity, _SPAN, {layers.entity_label: _STRING})
         self._declare(layers.link, _TOP, {"role": _STRING, "target": ARGUMENT})
         features = {layers.label: _STRING, layers.relation: _STRING, layers.arguments: f"{layers.link}[]"}
-        self._declare(layers.event, _SPAN, features)
+        self._declare(layers.event, _SPAN, features | ({layers.status: _STRING} if has_status else {}))
 
     def declare_seen(self, used: Mapping[str, set[str]]) -> None:
         """Make room for the types and attributes of an XMI, which a reader would otherwise drop in silence."""
@@ -113,7 +114,9 @@ class TypeSystem:
         return etree.tostring(self._root, xml_declaration=True, encoding="UTF-8")
 
 
-def layer_definition(layers: Layers, labels: Mapping[str, str], roles: Iterable[str], entities: Sequence[str]) -> str:
+def layer_definition(
+    layers: Layers, labels: Mapping[str, str], roles: Iterable[str], entities: Sequence[str], has_status: bool
+) -> str:
     """The JSON that Settings > Layers > Import takes. `labels` maps each event type to its definition."""
     arguments = _feature(layers.arguments, "Argument roles", dict.fromkeys(roles, "")) | {
         "type": ARGUMENT,
@@ -125,6 +128,8 @@ def layer_definition(layers: Layers, labels: Mapping[str, str], roles: Iterable[
     }
     relations = {"isOfType": "The words name the event.", "evokes": "The words imply the event."}
     features = [_feature(layers.label, "Event types", labels), _feature(layers.relation, "Event relations", relations)]
+    if has_status:
+        features.append(_feature(layers.status, "Event statuses", dict.fromkeys(STATUSES, "")))
     defined = [_span_layer(layers.event, [*features, arguments]), _span_layer(ARGUMENT, [])]
     # An import overwrites the project's own layer of that name, so this one comes only when it is needed.
     if entities:
@@ -138,6 +143,7 @@ def defined_labels(definition: bytes, layers: Layers) -> dict[str, list[str]]:
     kinds = {
         (layers.event, layers.label): "event",
         (layers.event, layers.arguments): "argument",
+        (layers.event, layers.status): "status",
         (layers.entity, layers.entity_label): "entity",
     }
     try:

@@ -25,7 +25,7 @@ def write(annotated: Annotated, link: str | None) -> Iterator[tuple[str | None, 
                 "id": f"{own}:annotation:{index}",
                 "type": "Annotation",
                 "motivation": "classifying",
-                "body": {"type": "TextualBody", "purpose": "classifying", "value": mention.label},
+                "body": _body(mention),
                 "target": {
                     "type": "SpecificResource",
                     "source": source,
@@ -36,6 +36,13 @@ def write(annotated: Annotated, link: str | None) -> Iterator[tuple[str | None, 
         ]
         content = {"@context": "http://www.w3.org/ns/anno.jsonld", "id": f"{own}:annotations", "type": "AnnotationPage"}
         yield page, json.dumps(content | {"items": items}, ensure_ascii=False, indent=1)
+
+
+def _body(mention: Mention) -> object:
+    label = {"type": "TextualBody", "purpose": "classifying", "value": mention.label}
+    return (
+        [label, {"type": "TextualBody", "purpose": "assessing", "value": mention.status}] if mention.status else label
+    )
 
 
 def _selectors(mention: Mention, text: str, offset: int) -> list[dict[str, object]]:

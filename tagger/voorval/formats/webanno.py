@@ -132,12 +132,11 @@ def read(data: bytes, name: str, reading: Reading) -> list[Annotated]:
                     found.append(mention_at(text, *points(target.start, target.end), label, "argument"))
         return found
 
-    mentions = [
-        mention_at(
-            text, *points(a.start, a.end), a.value(layers.label), "event", a.value(layers.relation), arguments(a)
-        )
-        for a in reader.annotations[layers.event].values()
-    ]
+    def event(own: _Annotation) -> Mention:
+        label, relation, status = map(own.value, (layers.label, layers.relation, layers.status))
+        return mention_at(text, *points(own.start, own.end), label, "event", relation, arguments(own), status)
+
+    mentions = list(map(event, reader.annotations[layers.event].values()))
     mentions += [
         mention_at(text, *points(a.start, a.end), a.value(layers.entity_label), "entity")
         for a in reader.annotations[layers.entity].values()
@@ -169,7 +168,9 @@ def write(annotated: Annotated, layers: Layers) -> str:
         header.append(f"{ARGUMENT}|")
         slot = f"ROLE_{layers.event}:{layers.arguments}_{layers.link}|{ARGUMENT}|"
     event_column = len(header)
-    header.append(f"{layers.event}|{slot}{layers.label}|{layers.relation}")
+    has_status = any(event.status for event in events)
+    features = [layers.label, layers.relation, *([layers.status] if has_status else [])]
+    header.append(f"{layers.event}|{slot}{'|'.join(features)}")
     width = sum(layer.count("|") for layer in header)
     cells: dict[int, list[list[str]]] = defaultdict(lambda: [[] for _ in range(width)])
     numbers = count(1)
@@ -193,7 +194,7 @@ def write(annotated: Annotated, layers: Layers) -> str:
     for event in events:
         targets = ";".join(place(argument, argument_column, [""]) for argument in event.arguments)
         roles = ";".join(_value(argument.label) or "*" for argument in event.arguments)
-        values = [_value(event.label), _value(event.relation or "")]
+        values = [_value(event.label), _value(event.relation or ""), event.status or ""][: len(features)]
         if linked:
             place(event, event_column, [roles, *values], targets)
         else:

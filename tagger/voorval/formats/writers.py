@@ -17,7 +17,7 @@ def _xmi(annotated: Annotated, original: Original | None, project: Project) -> F
     layers = project.reading.layers
     cas = original and original.cas
     mentions = [mention for mention in annotated.mentions if mention.source or not cas]
-    project.type_system.declare_layers(layers)
+    project.type_system.declare_layers(layers, any(mention.status for mention in mentions))
     cas = cas or Cas.new(annotated.document, layers)
     project.type_system.declare_seen(cas.used_types())
     cas.add_segments(annotated.tokens, annotated.sentences)
@@ -35,7 +35,8 @@ def _layer(project: Project) -> Files:
         project.ontology.project_name(label): project.ontology[label].definition for label in project.event_labels()
     }
     entities = sorted(project.labels["entity"])
-    return [("layer.json", layer_definition(project.reading.layers, labels, project.roles(), entities))]
+    definition = layer_definition(project.reading.layers, labels, project.roles(), entities, project.has_status)
+    return [("layer.json", definition)]
 
 
 def _recall_inception(folder: Path, project: Project) -> None:
@@ -93,7 +94,7 @@ def _label_studio(annotated: Annotated, _: Original | None, project: Project) ->
 
 def _label_studio_configuration(project: Project) -> Files:
     entities = sorted(project.labels["entity"])
-    return [("config.xml", json_spans.label_studio_configuration(project.event_labels(), entities))]
+    return [("config.xml", json_spans.label_studio_configuration(project.event_labels(), entities, project.has_status))]
 
 
 def _doccano(annotated: Annotated, _: Original | None, project: Project) -> Files:

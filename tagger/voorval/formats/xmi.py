@@ -117,6 +117,7 @@ class Cas:
                 "event",
                 event.get(layers.relation),
                 self._arguments(event.get(layers.arguments, ""), by_id),
+                event.get(layers.status),
             )
             for event in events
         ]
@@ -170,6 +171,8 @@ class Cas:
             features = {layers.label if event else layers.entity_label: mention.label}
             if mention.relation:
                 features[layers.relation] = mention.relation
+            if mention.status:
+                features[layers.status] = mention.status
             links = []
             for argument in mention.arguments:
                 target = self._add_span(ARGUMENT, argument.start, argument.end, {})

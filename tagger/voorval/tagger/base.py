@@ -11,7 +11,7 @@ from voorval.document.marking import TaggedText
 from voorval.errors import VoorvalError, counted
 from voorval.lexicon import Ontology
 from voorval.tagger.batch import Batch
-from voorval.tagger.found import mentions_by_document
+from voorval.tagger.found import REFUSALS, mentions_by_document
 
 
 class Tagger(ABC):
@@ -30,11 +30,16 @@ class Tagger(ABC):
         """The FOUND columns, by start, with offsets into the batch's text.
 
         Where arguments are found, a `trigger` column has the start of the event that each belongs to.
+        With the bundled model, events have a `status` and the SUMMARIES.
         """
 
     @abstractmethod
     def settings(self) -> dict[str, Any]:
         """As JSON: whatever, if changed, would change the mentions."""
+
+    def refusals(self, batch: Batch) -> pl.DataFrame:
+        """The spans where a curator has ruled out an event of some `label`; or of any, where that is null."""
+        return REFUSALS.to_frame()
 
     def __repr__(self) -> str:
         layers = ", ".join(counted(len(labels), f"{layer} label") for layer, labels in self.labels().items())
@@ -58,6 +63,4 @@ class Tagger(ABC):
 
     def fill_arguments(self, documents: Sequence[Annotated]) -> list[list[Mention]]:
         """The documents' own events, with the arguments that this tagger finds for them."""
-        raise VoorvalError(
-            "only a model finds arguments. Train one with `voorval train arguments`, and give it as --model."
-        )
+        raise VoorvalError("only a model finds arguments. Give --model dutch, or one from `voorval train arguments`.")

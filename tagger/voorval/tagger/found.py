@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from voorval.document import Mention
+from voorval.spelling.fold import Offsets
 from voorval.tagger.batch import Batch
 
 FOUND = pl.Schema(
@@ -20,6 +24,9 @@ FOUND = pl.Schema(
         "score": pl.Float64,
     }
 )
+SUMMARIES = ("participants", "place", "quantity")
+"""The columns that sum up an event's arguments, where the bundled model is used."""
+REFUSALS = pl.Schema({"start": pl.Int64, "end": pl.Int64, "label": pl.String})
 
 
 def mentions_by_document(batch: Batch, found: pl.DataFrame) -> list[list[Mention]]:
@@ -37,7 +44,8 @@ def _mentions(batch: Batch, found: pl.DataFrame) -> Iterator[tuple[int, int, Men
     """Each with its document's number and its start in the batch."""
     owners = batch.owners(found["start"].to_numpy()).tolist()
     offsets = batch.starts.tolist()
-    for owner, row in zip(owners, found.select(FOUND.names()).iter_rows(named=True), strict=True):
+    fields = found.select(pl.selectors.by_name(*FOUND, "status", require_all=False))
+    for owner, row in zip(owners, fields.iter_rows(named=True), strict=True):
         start = row.pop("start")
         end = row.pop("end")
         yield owner, start, Mention(start - offsets[owner], end - offsets[owner], batch.text[start:end], **row)
@@ -50,3 +58,10 @@ def argument_mentions(batch: Batch, found: pl.DataFrame) -> dict[int, list[Menti
     for trigger, (_, _, mention) in zip(rows["trigger"], _mentions(batch, rows), strict=True):
         arguments.setdefault(trigger, []).append(mention)
     return arguments
+
+
+def model_rows(starts: Offsets, ends: Offsets, labels: pl.Series, scores: NDArray[Any], layer: str) -> pl.DataFrame:
+    """Spans that a model found, in the FOUND columns."""
+    found = pl.DataFrame({"start": starts, "end": ends, "label": labels, "score": scores.astype(np.float64).round(3)})
+    constants = {"form": pl.lit(None), "relation": pl.lit(None), "layer": pl.lit(layer), "source": pl.lit("model")}
+    return found.with_columns(**constants).select(FOUND.names()).cast(FOUND)

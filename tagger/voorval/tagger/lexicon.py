@@ -14,6 +14,7 @@ from voorval.tagger.base import Tagger
 from voorval.tagger.batch import Batch
 from voorval.tagger.conditions import ConditionChecker
 from voorval.tagger.engine import DEFAULT_ENGINE
+from voorval.tagger.found import REFUSALS
 from voorval.tagger.matcher import Matcher, Matches, leftmost_longest
 from voorval.tagger.open_phrases import OpenPhrases
 
@@ -49,6 +50,7 @@ class LexiconTagger(Tagger):
                 first, *later = open_phrases[entry.form]
                 by_first_part[number] = (other_numbers[first], later)
         self._matcher = Matcher(self._forms, exclusions, engine)
+        self._has_exclusions = bool(exclusions)
         self._open_phrases = OpenPhrases(by_first_part, len(numbers), engine) if by_first_part else None
         rows = self._make_rows(own)
         self._checker = _checker(entries, rows, self._rows.height, engine)
@@ -80,9 +82,7 @@ class LexiconTagger(Tagger):
         return {"event": self._rows["label"].unique().sort().to_list()}
 
     def find(self, batch: Batch) -> pl.DataFrame:
-        matches = self._matcher.find(batch.folded)
-        if self._open_phrases:
-            matches = matches.merged(self._open_phrases.find(batch.folded, matches))
+        matches = self._matches(batch)
         # A match that counts under none of its labels must not win an overlap.
         owners, rows = self._counting(batch, matches)
         is_counting = np.zeros(len(matches.starts), bool)
@@ -92,8 +92,25 @@ class LexiconTagger(Tagger):
         found = self._found(batch, matches.take(owners[is_winner[owners]]), rows[is_winner[owners]])
         return found.filter(pl.col("label").is_in(self.types)) if self.types else found
 
-    def _counting(self, batch: Batch, matches: Matches) -> tuple[Offsets, Offsets]:
-        """The number of a match and a row, for each label under which a match counts."""
+    def refusals(self, batch: Batch) -> pl.DataFrame:
+        """An exclusion rules out any event. A condition that fails rules out only its entry's type."""
+        found = [REFUSALS.to_frame()]
+        if self._has_exclusions:
+            excluded = self._matcher.excluded(batch.folded)
+            starts, ends = batch.folded.source_spans(excluded.starts, excluded.ends)
+            found.append(pl.DataFrame({"start": starts, "end": ends, "label": None}, REFUSALS))
+        if self._checker:
+            matches = self._matches(batch)
+            owners, rows = self._counting(batch, matches, failing=True)
+            found.append(LexiconTagger._found(self, batch, matches.take(owners), rows).select(REFUSALS.names()))
+        return pl.concat(found)
+
+    def _matches(self, batch: Batch) -> Matches:
+        matches = self._matcher.find(batch.folded)
+        return matches.merged(self._open_phrases.find(batch.folded, matches)) if self._open_phrases else matches
+
+    def _counting(self, batch: Batch, matches: Matches, failing: bool = False) -> tuple[Offsets, Offsets]:
+        """The number of a match and a row, for each label under which a match counts; or under which it does not."""
         counts = self._row_counts[matches.forms]
         owners = np.repeat(np.arange(len(counts)), counts)
         rows = ranges(self._first_rows[matches.forms], counts)
@@ -102,7 +119,7 @@ class LexiconTagger(Tagger):
         holds = self._checker.counts[rows] == 0
         asking = owners[~holds]
         holds[~holds] = self._checker.holds(batch, matches.starts[asking], matches.ends[asking], rows[~holds])
-        return owners[holds], rows[holds]
+        return owners[holds != failing], rows[holds != failing]
 
     def _found(self, batch: Batch, matches: Matches, rows: Offsets) -> pl.DataFrame:
         """The table of these matches, each with this row."""

@@ -61,13 +61,21 @@ class Matcher:
 
     def find(self, folded: Folded) -> Matches:
         """Every match that no exclusion forbids, by start and then longest first. They may overlap."""
+        hits = self._all(folded)
+        return hits.take(~self._is_excluded(hits)) if len(self._exclusions) else hits
+
+    def excluded(self, folded: Folded) -> Matches:
+        """The matches that `find` leaves out."""
+        hits = self._all(folded)
+        return hits.take(self._is_excluded(hits))
+
+    def _all(self, folded: Folded) -> Matches:
         level = folded.levelled()
         starts, ends, patterns = self._automaton.scan(level.tobytes())
         hits = self._identify(folded, starts + 1, ends - 1, patterns)
         if len(folded.soft_breaks):
             hits = hits.join(self._before_soft_breaks(folded, level, hits))
-        hits = hits.ordered()
-        return self._without_excluded(hits) if len(self._exclusions) else hits
+        return hits.ordered()
 
     def _identify(self, folded: Folded, starts: Offsets, ends: Offsets, patterns: Offsets) -> Matches:
         forms = self._form_of_pattern[patterns]
@@ -94,16 +102,16 @@ class Matcher:
         without_gaps = (ends - starts)[closing] - 2
         return self._identify(folded, at - without_gaps, at, patterns[closing])
 
-    def _without_excluded(self, hits: Matches) -> Matches:
+    def _is_excluded(self, hits: Matches) -> NDArray[np.bool_]:
         phrases = hits.take(self._excludes[hits.forms])
         first = hits.starts.searchsorted(phrases.starts)
         last = hits.starts.searchsorted(phrases.ends)
         inner = ranges(first, last - first)
         outer = phrases.take(np.repeat(np.arange(len(first)), last - first))
         listed = np.isin(outer.forms * self._count + hits.forms[inner], self._exclusions)
-        keep = np.ones(len(hits.starts), bool)
-        keep[inner[listed & (hits.ends[inner] <= outer.ends)]] = False
-        return hits.take(keep)
+        is_excluded = np.zeros(len(hits.starts), bool)
+        is_excluded[inner[listed & (hits.ends[inner] <= outer.ends)]] = True
+        return is_excluded
 
 
 def leftmost_longest(hits: Matches) -> NDArray[np.bool_]:

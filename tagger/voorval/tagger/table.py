@@ -6,9 +6,12 @@ import numpy as np
 import polars as pl
 
 from voorval.document import Document
+from voorval.spelling import BREAK_MARKS
 from voorval.spelling.fold import Offsets
 from voorval.tagger.base import Tagger
 from voorval.tagger.batch import Batch
+
+_BREAK = rf"(\w)[{BREAK_MARKS}]\s+[{BREAK_MARKS}]?(\w)"
 
 
 def mention_table(
@@ -49,11 +52,22 @@ def mention_table(
     return pl.DataFrame(columns)
 
 
+def as_an_item(text: pl.Expr) -> pl.Expr:
+    """A mention's text as an item of a list in a cell: with broken words whole, and without line ends or `;`."""
+    return text.str.replace_all(_BREAK, "${1}${2}").str.replace_all(r"[\s;]{2,}|[^\S ]|;", " ")
+
+
+def with_facts(mentions: pl.DataFrame, facts: pl.DataFrame, on: str) -> pl.DataFrame:
+    """The table with its documents' metadata. A fact that has the name of a model's column begins with `meta_`."""
+    clashing = {name: f"meta_{name}" for name in facts.columns if name != on and name in mentions.columns}
+    return mentions.join(facts.rename(clashing), on=on, how="left", maintain_order="left")
+
+
 def with_argument_column(mentions: pl.DataFrame) -> pl.DataFrame:
     """The table with a column that spells out each event's arguments, as in `Agent: de fluijt; Target: Ambon`."""
     if "trigger" not in mentions.columns:
         return mentions.with_columns(arguments=pl.lit(None, pl.String))
-    described = pl.format("{}: {}", "label", pl.col("text").str.replace_all(r"[\s;]+", " ")).str.join("; ")
+    described = pl.format("{}: {}", "label", as_an_item(pl.col("text"))).str.join("; ")
     arguments = mentions.drop_nulls("trigger").group_by("document", start="trigger").agg(arguments=described)
     arguments = arguments.with_columns(layer=pl.lit("event"))
     return mentions.join(arguments, on=["document", "start", "layer"], how="left", maintain_order="left")
