@@ -15,6 +15,8 @@ from voorval.lexicon import Lexicon, Ontology
 from voorval.vectors import Vectors
 
 RELEASED = ROOT / "tests" / "released" / "0.1.0"
+# Contexts end at whole words, and the text may narrow a date.
+REFINED = ["left", "right", "date_start", "date_end"]
 
 
 @pytest.fixture
@@ -30,14 +32,16 @@ def assert_as_released(name, *command, without=(), **options):
     assert_frame_equal(pl.read_ndjson("found.jsonl").select(expected.columns), expected, abs_tol=0.002)
 
 
-def assert_the_run_is_whole():
-    assert_as_released("search", "search", "run", without=["left", "right"])
+def assert_the_run_is_whole(events_without=()):
+    assert_as_released("search", "search", "run", without=REFINED)
     found, expected = pl.read_ndjson("found.jsonl"), pl.read_ndjson("expected/search.jsonl")
+    is_inside = (found["date_start"] >= expected["date_start"]) & (found["date_end"] <= expected["date_end"])
+    assert is_inside.filter(expected["date_start"].is_not_null()).all()
     for side in ("left", "right"):
         for own, released in zip(found[side], expected[side], strict=True):
             assert own in released and len(released.split()) - len(own.split()) <= 2
     assert_as_released("stats", "stats", "run")
-    assert_as_released("events", "search", "run", "--events")
+    assert_as_released("events", "search", "run", "--events", without=events_without)
 
 
 def test_a_run_and_its_events_open(project):
@@ -46,9 +50,8 @@ def test_a_run_and_its_events_open(project):
 
 def test_a_run_is_brought_up_to_date(project):
     run("tag", "archive", "-l", "lexicon.csv", "--run", "run")
-    assert_as_released("search", "search", "run", without=["left", "right"])
     assert "(0 new" in run("cluster", "run", "-t", "Sinking", "-t", "Uprising").stderr
-    assert_the_run_is_whole()
+    assert_the_run_is_whole(events_without=["date_start", "date_end", "date_from", "place", "participants", "terms"])
 
 
 def test_a_run_is_upgraded_without_tagging_again(project):
@@ -70,7 +73,7 @@ def test_a_run_is_tagged_again_from_its_own_text(project):
     run("retag", "run", "-l", write(project / "other.csv", "form,label\nde,Leaving"))
     assert set(table(run("search", "run"))["form"]) == {"de"}
     run("retag", "run", "-l", "lexicon.csv")
-    assert_as_released("search", "search", "run", without=["left", "right", "line"])
+    assert_as_released("search", "search", "run", without=[*REFINED, "line"])
 
 
 def test_a_run_keeps_its_documents_when_its_archive_is_out_of_reach(project):

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from voorval.evaluate import evaluate as evaluate
     from voorval.events.classifying import classify as classify
     from voorval.events.clustering import cluster as cluster
+    from voorval.events.correcting import correct as correct
     from voorval.events.rdf import graph as graph
     from voorval.events.sampling import sample as sample
     from voorval.expand import apply as apply
@@ -63,6 +64,7 @@ _MODULES = {
     "classify": "events.classifying",
     "sample": "events.sampling",
     "cluster": "events.clustering",
+    "correct": "events.correcting",
     "graph": "events.rdf",
     "VoorvalError": "errors",
     "VoorvalWarning": "errors",

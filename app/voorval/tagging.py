@@ -107,16 +107,18 @@ def retag(run: StrPath, lexicon: LexiconSource = None, **options: Any) -> pl.Dat
     from voorval.runs.recipe import remembered, to_remember, with_changes
     from voorval.runs.retagging import retag_run
     from voorval.runs.stored import readable_manifest
+    from voorval.spelling.variants import Rules
 
     with Options(options) as given:
-        changes = {"lexicon": listed(lexicon) + given.many("lexicon"), "model": given.many("model")}
+        changes: dict[str, Any] = {"lexicon": listed(lexicon) + given.many("lexicon"), "model": given.many("model")}
         changes |= {name: given.one(name) for name in ("ontology", "variants", "language", "threshold")}
         pool = pool_for((), given.one("workers"))
         progress = given.one("progress", True)
     folder = RunFolder(run)
     recipe = _recipe(None, Options(with_changes(remembered(readable_manifest(folder), run), changes, folder.path)))
+    language = Rules.load(changes["language"]) if changes["language"] else None
     with closing(pool):
-        return retag_run(folder, recipe.build(), to_remember(recipe, run), pool, progress)
+        return retag_run(folder, recipe.build(), to_remember(recipe, run), language, pool, progress)
 
 
 def _table(tagging: "Tagging", on_notice: NoticeHandler) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from support import run, table, write
-from voorval.events.records import date_in
+from voorval.events.dates import date_in
 from voorval.spelling.variants import Rules
 
 YEAR = (date(1650, 1, 1), date(1650, 12, 31))

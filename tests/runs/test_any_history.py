@@ -72,7 +72,8 @@ def tables_of(folder):
         pl.read_parquet(sorted((folder / "mentions").iterdir())),
         search(run),
         stats(run, by=["year", "type"]),
-        run.stored.folder.scan("texts", run.stored.parts).collect(),
+        run.stored.scan("texts", run.stored.parts).drop("at").collect(),
+        search(run, text="stil", near="opstant"),
         run.documents(),
     ]
 

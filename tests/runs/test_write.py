@@ -68,7 +68,7 @@ def test_a_killed_run_resumes_to_the_same_rows(archive, tmp_path):
     assert_frame_equal(stored(tmp_path), archive[1])
     opened, text = Run(tmp_path), (archive[0] / "b.txt").read_text("utf-8")
     assert "".join(
-        opened.stored.folder.scan("texts", opened.stored.parts).filter(document="b.txt").collect()["text"]
+        opened.stored.scan("texts", opened.stored.parts).filter(document="b.txt").collect()["text"]
     ) == re.sub(r"#\+.*\n", "", text)
     assert opened.documents("b.txt")["words"].to_list() == [len(re.sub(r"#\+.*\n", "", text).split())]
     assert not list(tmp_path.rglob("*.tmp"))

@@ -150,7 +150,7 @@ def test_a_bar_leads_to_what_it_counts_and_wider_dates_are_drawn_apart(project):
     client = client_for(project)
     timeline = client.get("/explore/timeline?type=Uprising").text
     assert "1661: 1 in" in timeline and "Somewhere in 1660–1662: 1 in" in timeline
-    (address,) = re.findall(r'<a href="(/explore\?[^"]*)"', timeline)
+    (address,) = set(re.findall(r'<a href="(/explore\?[^"]*from=[^"]*)"', timeline))
     page = client.get(html.unescape(address)).text
     assert "<h2>1 mention</h2>" in page and "1 mention in documents whose dates reach beyond" in page
     assert client.get("/explore/mentions.csv").content.startswith(codecs.BOM_UTF8)
@@ -198,7 +198,7 @@ def test_a_historians_journey(browser, project):
     expect(page.locator(".timeline svg a")).to_have_count(2)
     page.click(".hit >> nth=0")
     expect(page.locator(".transcription")).to_have_text(HOSTILE)
-    expect(page.locator("#detail")).to_contain_text("People rebel against those who rule them.")
+    expect(page.locator("#detail")).to_contain_text("People rebel against those who rule them")
     assert "owned" not in page.title()
     page.on("dialog", lambda dialog: dialog.accept())
     page.click("text=Reject this entry")

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -18,3 +20,15 @@ class DiesInWorker:
 
     def __call__(self, task):
         return task if os.getpid() == self.parent else os._exit(9)
+
+
+def test_a_worker_that_grows_goes_on():
+    script = (
+        "from voorval.workers.pool import Pool\n"
+        'work = \'import time; vars(time).setdefault("kept", []).append(b"x" * 120_000_000); time.sleep(0.4)\'\n'
+        "print(len(list(Pool(2).map(exec, [work] * 14, str))))"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60, check=True).stdout.strip()
+        == b"14"
+    )

@@ -1,4 +1,4 @@
-"""voorval classify, sample, cluster and graph."""
+"""voorval classify, sample, cluster, correct and graph."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import click
 import voorval
 from voorval.cli import options
 from voorval.cli.notices import Notices
-from voorval.cli.output import check_named_output, emit
+from voorval.cli.output import check_named_output, emit, plain
 from voorval.errors import counted
 
 
@@ -123,6 +123,50 @@ def cluster(inputs: tuple[str, ...], output: str | None, **given: Any) -> None:
             f"({found.added:,} new, {copies:,} near-duplicates).",
             err=True,
         )
+
+
+@click.command()
+@options.run
+@click.argument("events", nargs=-1, type=click.IntRange(1), metavar="[EVENT]...")
+@click.option("--merge", is_flag=True, help="These are one event.")
+@click.option(
+    "--split",
+    type=click.IntRange(1),
+    multiple=True,
+    metavar="N",
+    help="Its Nth report is of another event; repeatable.",
+)
+@click.option(
+    "--set",
+    "fields",
+    multiple=True,
+    metavar="FIELD=VALUE",
+    help="label, date, place, participants or note; repeatable.",
+)
+@click.option("--drop/--restore", default=None, help="It is no event; or it is one after all.")
+@click.option("--undo", is_flag=True, help="Take the last change back.")
+@options.curator
+def correct(run: str, events: tuple[int, ...], fields: tuple[str, ...], **given: Any) -> None:
+    """Merge, split or correct a run's events, by their numbers. With only numbers, it shows their reports.
+
+    \b
+    Example:
+      voorval correct run 1 --set place=Lucipara --set "date=4 June 1671"
+    """
+    from voorval.runs.events import Events, cited_reports
+
+    if any("=" not in field for field in fields):
+        raise click.UsageError("write --set as FIELD=VALUE.")
+    if not events or fields or given["merge"] or given["split"] or given["undo"] or given["drop"] is not None:
+        values = {name.strip(): value for name, _, value in (field.partition("=") for field in fields)}
+        emit([voorval.correct(run, events, fields=values, **given).drop("terms", "sources")], None)
+        return
+    stored = voorval.Run(run).stored
+    for event in events:
+        reports = cited_reports(Events.of_run(stored).reports_of(event), stored)
+        for number, (citation, text) in enumerate(reports.select("citation", "text").iter_rows(), 1):
+            click.secho(plain(f"Event {event}, report {number}: {citation}"), bold=True)
+            click.echo(plain(text) + "\n")
 
 
 @click.command()

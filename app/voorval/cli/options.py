@@ -24,7 +24,7 @@ protocol = click.option(
     "--protocol", metavar="NAME", help="Score as published: globalise-folds, -test, -arguments or -entities."
 )
 page_link = click.option(
-    "--link", metavar="TEMPLATE", help="A viewer's address for a scan, with {page}. [default: GLOBALISE's]"
+    "--link", metavar="TEMPLATE", help="A scan's address, with {page}, {number} or, in a run, any {column}."
 )
 vectors = click.option("--vectors", type=FILE, help="Word vectors: word2vec (text or binary) or fastText.")
 encoder = click.option("--encoder", metavar="NAME", help="A Hugging Face encoder, by name or folder.")

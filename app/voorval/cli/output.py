@@ -4,8 +4,8 @@ import json
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -52,6 +52,8 @@ def print_json(content: object) -> None:
 
 def print_concordance(frames: Iterable["pl.DataFrame"]) -> None:
     """Each mention on a line, between its contexts."""
+    from voorval.spelling.dates import period_text
+
     side = max((shutil.get_terminal_size().columns - 66) // 2, 14)
     for frame in frames:
         for row in _to_read(frame).iter_rows(named=True):
@@ -61,13 +63,32 @@ def print_concordance(frames: Iterable["pl.DataFrame"]) -> None:
             right = plain(row["right"])
             right = right[: max(side + 16 - len(text), 0)]
             marked = click.style(text, bold=True, underline=True)
-            place = f"{row['date_start'].year} {place[-19:]}" if row.get("date_start") else place
-            label = plain(row["label"])
+            if period := period_text(row.get("date_start"), row.get("date_end")).replace(" to ", "/"):
+                period = period if len(period) <= 10 else f"{period[:9]}…"
+                place = f"{period} {place[len(period) - 23 :]}"
+            label = plain(row["label"] or row["form"])
             if row.get("status") in _STATUS_MARKS:
                 label = f"{label[:15]} {_STATUS_MARKS[row['status']]}"
             click.echo(f"{place:24}  {label[:21]:21}  {left:>{side}}{marked}{right}")
             for detail in filter(None, (row.get("arguments"), row.get("link"))):
                 click.secho(f"{'':24}  {plain(detail)}", dim=True)
+
+
+def print_passages(frames: Iterable["pl.DataFrame"]) -> None:
+    """Each hit of a run with all of its context, in which the words that were asked for are marked."""
+    for frame in frames:
+        for row in frame.iter_rows(named=True):
+            print_passage(row)
+
+
+def print_passage(row: Mapping[str, Any]) -> None:
+    """One of those."""
+    from voorval.runs.contexts import CLOSE, OPEN
+
+    about = [row["label"], _STATUS_MARKS.get(row.get("status", "")), row["citation"], row["link"]]
+    click.secho(plain("  ".join(filter(None, about))), dim=True)
+    sides = (plain(row[side]).replace(OPEN, "\x1b[1m").replace(CLOSE, "\x1b[0m") for side in ("left", "right"))
+    click.echo(click.style(plain(row["text"]), bold=True, underline=True).join(sides) + "\n")
 
 
 def _to_read(mentions: "pl.DataFrame") -> "pl.DataFrame":
@@ -87,13 +108,15 @@ def check_named_output(output: str | None) -> None:
     check_output(output, [item for name, value in given.items() if name != "output" for item in listed(value)])
 
 
-def emit(frames: Iterable["pl.DataFrame"], output: str | None, concordance: bool = False) -> None:
+def emit(
+    frames: Iterable["pl.DataFrame"], output: str | None, concordance: bool = False, about: dict[str, str] | None = None
+) -> None:
     """Write a result to its file; or else as TSV to a pipe, or aligned to a terminal."""
     from voorval.files.results import save_table
     from voorval.files.tables import write_lines
 
     if output:
-        save_table(frames, output)
+        save_table(frames, output, about=about)
     elif not sys.stdout.isatty():
         write_lines(frames, sys.stdout.buffer, ".tsv")
     elif concordance:
@@ -101,3 +124,13 @@ def emit(frames: Iterable["pl.DataFrame"], output: str | None, concordance: bool
     else:
         frames = list(frames)
         print_rows(frames[0].columns, [row for frame in frames for row in frame.iter_rows()])
+
+
+def pressed_key() -> str:
+    """In lower case; empty when the input has ended."""
+    sys.stdout.flush()
+    if sys.stdin.isatty():
+        return click.getchar().lower()
+    while (key := sys.stdin.read(1)) in ("\n", "\r"):
+        pass
+    return key.lower()

@@ -1,11 +1,10 @@
 """Reviewing suggestions in the terminal."""
 
 import re
-import sys
 
 import click
 
-from voorval.cli.output import plain
+from voorval.cli.output import plain, pressed_key
 from voorval.errors import ContentError
 from voorval.expand.curation import ClashError, Curation
 from voorval.expand.rows import ACCEPT, ADD, REJECT, SIGNALS, Suggestion
@@ -38,7 +37,7 @@ class Review:
                 click.echo("\nThat was the last one.  [u] undo  [q] quit")
             else:
                 _show(self._queue[self._at], f"{self._at + 1} of {len(self._queue)}")
-            key = _key()
+            key = pressed_key()
             if key == "u":
                 self._undo()
             elif key in _QUIT or is_at_the_end:
@@ -81,18 +80,9 @@ class Review:
             [(_, recorded)] = self._curation.decide([row], self._curator, "terminal", new_type=True)
         except ClashError as clash:
             click.secho(f"Meanwhile, {plain(clash)} Overrule that? [y/N]", fg="yellow")
-            return _key() == "y" and self._save(row._replace(number=clash.theirs.number))
+            return pressed_key() == "y" and self._save(row._replace(number=clash.theirs.number))
         self._queue[self._at] = self._queue[self._at]._replace(number=recorded.number)
         return True
-
-
-def _key() -> str:
-    sys.stdout.flush()
-    if sys.stdin.isatty():
-        return click.getchar().lower()
-    while (key := sys.stdin.read(1)) in ("\n", "\r"):
-        pass
-    return key.lower()
 
 
 def _show(row: Suggestion, position: str) -> None:

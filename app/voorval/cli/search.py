@@ -6,56 +6,19 @@ from typing import Any
 import click
 
 import voorval
-from voorval.cli import options
-from voorval.cli.output import check_named_output, emit
+from voorval.cli import filters, options
+from voorval.cli.output import check_named_output, emit, print_passages
 from voorval.errors import counted
 
 _ON_A_TERMINAL = 50
 
 
-_filters = options.group(
-    options.types,
-    options.status,
-    click.option("--form", "forms", multiple=True, metavar="FORM", help="Only this form; * is any text; repeatable."),
-    click.option(
-        "--relation",
-        type=click.Choice(["isOfType", "evokes"], case_sensitive=False),
-        help="Only words that name the event, or that imply it.",
-    ),
-    click.option(
-        "--layer",
-        type=click.Choice(["event", "entity", "argument"]),
-        default="event",
-        help="What to find. [default: event]",
-    ),
-    click.option("--from", "start", metavar="DATE", help="Only documents of this year or day, or later."),
-    click.option("--to", "end", metavar="DATE", help="Only documents of this year or day, or earlier."),
-    click.option("--overlap", is_flag=True, help="Also documents whose dates lie only partly in that period."),
-    click.option(
-        "--document", "documents", multiple=True, metavar="NAME", help="Only this document or folder; * is any text."
-    ),
-    click.option(
-        "--where", multiple=True, metavar="COLUMN=VALUE", help="Only documents with this metadata; repeatable."
-    ),
-    click.option("--near", multiple=True, metavar="WORDS", help="Only with these words nearby; repeatable."),
-    click.option(
-        "--near-type", "near_types", multiple=True, metavar="TYPE", help="Only with an event of this type nearby."
-    ),
-    click.option(
-        "--within", type=click.IntRange(0), default=100, metavar="N", help="Nearby, in characters. [default: 100]"
-    ),
-    click.option(
-        "--argument", "arguments", multiple=True, metavar="[ROLE=]WORDS", help="Only events with this argument."
-    ),
-)
-
-
 @click.command()
 @options.run
-@_filters
+@filters.filters
 @click.option(
     "--sort",
-    type=click.Choice(["input", "date", "document", "form", "label", "left", "right", "score"]),
+    type=click.Choice(["input", "date", "document", "form", "label", "left", "right", "score", "random"]),
     default="input",
     help="left and right make a concordance. [default: input]",
 )
@@ -64,7 +27,9 @@ _filters = options.group(
 @click.option(
     "-n", "--limit", type=click.IntRange(0), metavar="N", help="Only the first N. [default: 50 on a terminal]"
 )
+@filters.context
 @click.option("--count", "only_count", is_flag=True, help="Print only how many there are.")
+@click.option("--spellings", is_flag=True, help="List only the spellings that were found, with their counts.")
 @click.option(
     "--events", is_flag=True, help="List the clustered events, by --type, --from, --to, --place and --participant."
 )
@@ -78,6 +43,8 @@ def search(
     metadata: tuple[str, ...],
     output: str | None,
     only_count: bool,
+    spellings: bool,
+    context: int | None,
     limit: int | None,
     link: str | None,
     events: bool,
@@ -85,33 +52,63 @@ def search(
     participant: str | None,
     **given: Any,
 ) -> None:
-    """Find mentions in a run, and show them in context.
+    """Find mentions or words in a run, and show them in context.
 
     \b
     Example:
-      voorval search run -t Sinking --near-type Voyage --from 1650 -o wrecks.xlsx
+      voorval search run -t Sinking --near "schip|jacht" --from 1650 -o wrecks.xlsx
     """
     check_named_output(output)
     if only_count and output:
         raise click.UsageError("--count prints one number, so it goes without -o.")
     opened = voorval.Run(run, metadata)
+    asked = {name: value for name, value in given.items() if name not in ("sort", "sample", "seed")}
     if events or place or participant:
-        found = opened.search(events=True, place=place, participant=participant, link=link, **given)
+        of_events: dict[str, Any] = {
+            "place": place,
+            "participant": participant,
+            "link": link,
+            "context": context,
+            "output": output,
+        }
+        found = opened.search(events=True, limit=None if only_count else limit, **of_events, **given)
         if only_count:
             click.echo(found.height)
-        else:
-            emit([found[:limit]], output)
+        elif not output:
+            emit([found], None)
     elif only_count:
-        filters = {name: value for name, value in given.items() if name not in ("sort", "sample", "seed")}
-        click.echo(opened.count(**filters))
+        click.echo(opened.count(**asked))
+    elif spellings:
+        emit([opened.spellings(**asked)], output)
     else:
-        if limit is None and not output and not given["sample"] and sys.stdout.isatty():
-            limit = _ON_A_TERMINAL
-        hits = opened.hits(**given)
-        emit(hits.rows(limit=limit, link=link), output, concordance=True)
-        shown = min(number for number in (hits.total, given["sample"], limit) if number is not None)
-        total = counted(hits.total, "mention")
-        click.echo(f"{shown:,} of {total}" if shown < hits.total else total, err=True)
+        _print_hits(opened, output, limit, link, context, given)
+
+
+def _print_hits(
+    run: "voorval.Run",
+    output: str | None,
+    limit: int | None,
+    link: str | None,
+    context: int | None,
+    given: dict[str, Any],
+) -> None:
+    from voorval.runs.provenance import provenance
+
+    is_for_reading = not output and sys.stdout.isatty()
+    if limit is None and is_for_reading and not given["sample"]:
+        limit = _ON_A_TERMINAL
+    hits = run.hits(**given)
+    selection = hits.selection
+    if is_for_reading and (context or selection.nearby):
+        print_passages(hits.rows(0, limit, link, context, marked=True))
+    else:
+        chosen = {"sample": given["sample"], "seed": given["seed"], "limit": limit}
+        about = provenance(run.stored, "search", selection.query, chosen) if output else None
+        emit(hits.rows(0, limit, link, context), output, concordance=True, about=about)
+    shown = min(number for number in (hits.total, given["sample"], limit) if number is not None)
+    total = counted(hits.total, selection.noun)
+    filters.print_spellings(selection.spellings)
+    click.echo(f"{shown:,} of {total}" if shown < hits.total else total, err=True)
 
 
 @click.command()
@@ -120,11 +117,11 @@ def search(
     "--by",
     multiple=True,
     metavar="NAME",
-    help="type, form, status, document, month, year, decade, period or a metadata column; repeatable. [default: type]",
+    help="type, form, status, document, volume, month, year, decade, period or metadata; repeatable. [default: type]",
 )
 @click.option("--years", type=click.IntRange(1), default=1, metavar="N", help="The length of a period. [default: 1]")
 @click.option("--cooccurrence", is_flag=True, help="Count the pages that two types share.")
-@_filters
+@filters.filters
 @click.option("-o", "--output", type=options.FILE, help="Write a table (.csv, .xlsx, ...) or a chart (.png, .svg).")
 @options.metadata
 def stats(run: str, metadata: tuple[str, ...], output: str | None, **given: Any) -> None:
@@ -134,6 +131,9 @@ def stats(run: str, metadata: tuple[str, ...], output: str | None, **given: Any)
     Example:
       voorval stats run -t Uprising --by year -o uprising.png
     """
-    table = voorval.Run(run, metadata).stats(output=output, **given)
+    table, counts = voorval.Run(run, metadata).counts(output=output, **given)
     if not output:
         emit([table], None)
+    if counts:
+        filters.print_spellings(counts.selection.spellings)
+        click.echo(counts.verdicts_note(), err=True)

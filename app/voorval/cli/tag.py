@@ -86,7 +86,7 @@ def _summarise_run(done: "RunSummary", inputs_named: int) -> None:
     lines = [f"{counted(number, 'document')} {what}." for what, number in others.items() if number]
     if done.inputs > inputs_named:
         lines.append(f"The run has {counted(done.inputs, 'input')}. --forget takes one out.")
-    for line in [*lines, *done.caveats()]:
+    for line in [*lines, *done.text_notes(), *done.caveats()]:
         click.echo(plain(line), err=True)
 
 

@@ -16,7 +16,20 @@ from starlette.staticfiles import StaticFiles
 
 from voorval.annotations.learner import Learner
 from voorval.errors import VoorvalError
-from voorval.web import changes, curate, deciding, events, explore, reader, recommender, trying
+from voorval.runs.citing import check_link
+from voorval.web import (
+    changes,
+    correcting,
+    curate,
+    deciding,
+    events,
+    explore,
+    judging,
+    reader,
+    recommender,
+    timeline,
+    trying,
+)
 from voorval.web.guard import Guard, is_everywhere, is_loopback
 from voorval.web.site import Site, render, site_of
 
@@ -50,11 +63,18 @@ def create_app(site: Site, hosts: Iterable[str] = (), token: str | None = None) 
         Route("/try/{key}", trying.result),
         Route("/try/{key}/mentions.{suffix}", trying.result_table),
         Route("/explore", explore.explore_page),
-        Route("/explore/timeline", explore.timeline),
-        Route("/explore/timeline.{suffix}", explore.timeline_file),
+        Route("/explore/timeline", timeline.timeline),
+        Route("/explore/timeline.{suffix}", timeline.timeline_file),
         Route("/explore/mentions.{suffix}", explore.mentions_file),
+        Route("/explore/spellings.{suffix}", explore.spellings_file),
+        Route("/judge", judging.judge_page),
+        Route("/judge", judging.take_verdict, methods=["POST"]),
+        Route("/judge/sample.{suffix}", judging.sample_file),
         Route("/read", reader.reader_page),
+        Route("/read/mentions.{suffix}", reader.page_file),
         Route("/events", events.events_page),
+        Route("/events/gather", correcting.gather, methods=["POST"]),
+        Route("/events/correct", correcting.take_correction, methods=["POST"]),
         Route("/events.{suffix}", events.events_file),
         Route("/events/{number:int}", events.event_page),
         Route("/events/{number:int}/reports.{suffix}", events.reports_file),
@@ -116,7 +136,7 @@ def serve(
     hosts = list(hosts)
     token = token or (None if is_loopback(host) and not hosts else secrets.token_urlsafe(24))
     if site.run_folder:
-        site.run()
+        check_link(site.run(), site.link)
     site.adopt_a_lexicon()
     site.tagger()
     try:

@@ -59,7 +59,7 @@ def start_a_copy(request: Request) -> Response:
 def start_update(request: Request) -> Response:
     """Bring the run up to date, in the background."""
     site = site_of(request)
-    folder = site.run().folder.path
+    folder = site.run().path
     if site.run_is_behind() and (site.update is None or site.update.done()):
         options: dict[str, Any] = {"ontology": site.recipe.ontology, "progress": False}
         site.update = _UPDATES.submit(retag, folder, site.lexicon_files, **options)

@@ -11,8 +11,8 @@ from starlette.responses import JSONResponse, Response
 
 from voorval.errors import ContentError, VoorvalError
 from voorval.expand.curation import Board, ClashError, Curation, NewTypeError
-from voorval.expand.log import stamp
 from voorval.expand.rows import ACCEPT, ADD, FROM_READING, REJECT, REMOVE, Suggestion
+from voorval.files.signing import stamp
 from voorval.lexicon.conditions import HEADINGS
 from voorval.spelling import normalise
 from voorval.web.site import Site, last_changes, number_in, site_of

@@ -1,4 +1,4 @@
-"""Explore: types, filters, a timeline and a concordance."""
+"""Explore: types, filters and a concordance."""
 
 from dataclasses import replace
 from typing import Any
@@ -7,48 +7,59 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from voorval.document.marking import family
+from voorval.errors import VoorvalError
 from voorval.runs import Query
-from voorval.runs.counts import Counts, type_totals
-from voorval.runs.filters import caveats
+from voorval.runs.caveats import query_caveats
+from voorval.runs.counts import type_totals
 from voorval.runs.hits import ORDERS, Hits
+from voorval.runs.provenance import provenance
+from voorval.runs.query import NEARBY
+from voorval.runs.selection import Selection
 from voorval.runs.stored import StoredRun
-from voorval.spelling.dates import parse_period
 from voorval.web.paging import PAGE_SIZE, Paging
-from voorval.web.site import download, number_in, render, site_of
+from voorval.web.site import download, number_in, render, site_of, text_in
 
-_MOST_SPANS = 40
+_MOST_SPELLINGS = 60
 
 
 def query_of(request: Request) -> Query:
-    """The filters in the address. A `;` separates values."""
+    """The filters in the address. None of them can name a file."""
 
-    def values(name: str) -> list[str]:
-        return [
-            item.strip() for value in request.query_params.getlist(name) for item in value.split(";") if item.strip()
-        ]
+    def given(name: str) -> list[str]:
+        return [value for value in request.query_params.getlist(name) if value.strip(" ;|\r\n")]
 
-    def one(name: str) -> str | None:
-        return next(iter(values(name)), None)
+    def apart(name: str) -> list[str]:
+        """A name may hold a `|`, so only `;` separates these."""
+        return [item.strip() for value in given(name) for item in value.split(";") if item.strip()]
 
     return Query(
-        types=values("type"),
-        forms=values("form"),
-        status=values("status"),
-        relation=one("relation"),
-        start=one("from"),
-        end=one("to"),
-        documents=values("document"),
-        where=values("where"),
-        near=values("near"),
-        near_types=values("near-type"),
-        within=number_in(request, "within", Query().within),
-        arguments=values("argument"),
-        overlap=bool(one("overlap")),
+        types=given("type"),
+        forms=given("form"),
+        status=given("status"),
+        relation=text_in(request, "relation"),
+        start=text_in(request, "from"),
+        end=text_in(request, "to"),
+        documents=apart("document"),
+        where=apart("where"),
+        text=given("text"),
+        near=given("near"),
+        near_types=given("near-type"),
+        within=text_in(request, "within") or NEARBY,
+        exact=bool(text_in(request, "exact")),
+        without=given("without"),
+        arguments=apart("argument"),
+        overlap=bool(text_in(request, "overlap")),
+        apparatus=bool(text_in(request, "apparatus")),
+        verdict=text_in(request, "verdict"),
     )
 
 
 def _hits(request: Request) -> Hits:
-    return Hits(site_of(request).run(), query_of(request), request.query_params.get("sort") or "input")
+    return Hits(site_of(request).run(), query_of(request), text_in(request, "sort") or "input")
+
+
+def _context(request: Request) -> int | None:
+    return number_in(request, "context", 0) if text_in(request, "context") else None
 
 
 def _tree(run: StoredRun, query: Query) -> list[dict[str, Any]]:
@@ -64,62 +75,49 @@ def _tree(run: StoredRun, query: Query) -> list[dict[str, Any]]:
 def explore_page(request: Request) -> Response:
     """The tree of types and the concordance."""
     site = site_of(request)
-    query = query_of(request)
     run = site.run()
-    untyped = replace(query, types=[])
-    hits = _hits(request)
-    has_dates = bool(run.metadata and run.metadata.has_dates)
-    paging = Paging.of(request, hits.total)
+    try:
+        query = query_of(request)
+        hits = _hits(request)
+        paging = Paging.of(request, hits.total)
+        rows = next(hits.rows(paging.rows.start, PAGE_SIZE, site.link, _context(request), marked=True))
+    except VoorvalError as error:
+        # The form stays, with what was typed.
+        return render(request, "explore.html", 400, run=run, query=Query(), orders=ORDERS, tree=[], problem=str(error))
+    # Words have no types, so beside them the tree is that of all else that was asked.
+    untyped = replace(query, types=[], text=[] if query.is_of_words else query.text)
     tree = site.of_run(("tree", untyped), lambda: _tree(run, untyped))
     return render(
         request,
         "explore.html",
         run=run,
         query=query,
+        problem=None,
         tree=tree,
-        caveats=caveats(run, query),
+        caveats=[*query_caveats(run, query), *hits.selection.notes()],
+        spellings=hits.selection.spellings.head(_MOST_SPELLINGS).rows(),
+        more_spellings=hits.selection.spellings.height > _MOST_SPELLINGS,
         opened={name for label in query.types for name in run.ontology.lineage(label)},
         families={node["type"].name: node["family"] for node in tree},
-        rows=next(hits.rows(paging.rows.start, PAGE_SIZE, site.link)).to_dicts(),
+        rows=rows.to_dicts(),
+        noun=hits.selection.noun,
         paging=paging,
-        orders=[order for order in ORDERS if order != "date" or has_dates],
-        has_dates=has_dates,
+        orders=[order for order in ORDERS if order != "date" or run.has_dates],
     )
 
 
-def timeline(request: Request) -> Response:
-    """Fetched by the page, which need not wait for it."""
-    site = site_of(request)
-    query = query_of(request)
-    return render(request, "timeline.html", **site.of_run(("timeline", query), lambda: _timeline(site.run(), query)))
-
-
-def _timeline(run: StoredRun, query: Query) -> dict[str, Any]:
-    counts = Counts(run, query, ["year"])
-    spans = counts.unplaced().drop_nulls("first").top_k(_MOST_SPANS, by="words").sort("first", "last")
-    years = counts.table().drop_nulls("period")
-
-    def bounds(year: int) -> tuple[object, object]:
-        """A bar leads to just what it counts, also where the query has only a part of its year."""
-        is_first = query.start and parse_period(query.start)[0].year == year
-        is_last = query.end and parse_period(query.end)[1].year == year
-        return query.start if is_first else year, query.end if is_last else year
-
-    return {"bounds": bounds, "years": years.to_dicts(), "spans": spans.to_dicts(), "unplaced": counts.unplaced_note()}
-
-
 def mentions_file(request: Request) -> Response:
-    """Download the mentions that fit the filters."""
-    return download(_hits(request).rows(link=site_of(request).link), "mentions", request.path_params["suffix"])
+    """Download the hits that fit the filters."""
+    site = site_of(request)
+    rows = _hits(request).rows(link=site.link, context=_context(request))
+    return download(
+        rows, "mentions", request.path_params["suffix"], provenance(site.run(), "search", query_of(request))
+    )
 
 
-def timeline_file(request: Request) -> Response:
-    """Download the timeline, as a table or a picture."""
+def spellings_file(request: Request) -> Response:
+    """Download the spellings that were found."""
+    run = site_of(request).run()
     query = query_of(request)
-    suffix = request.path_params["suffix"]
-    counts = Counts(site_of(request).run(), query, ["year"])
-    if suffix != "png":
-        return download([counts.table()], "timeline", suffix)
-    from voorval.runs.charts import draw
-
-    return Response(draw(counts, query.title, suffix), media_type="image/png")
+    about = provenance(run, "search", query, {"spellings": True})
+    return download([Selection(run, query).spellings], "spellings", request.path_params["suffix"], about)

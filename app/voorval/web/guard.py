@@ -66,6 +66,8 @@ class Guard:
 
         async def limited() -> Message:
             nonlocal received
+            if int(request.headers.get("content-length", 0)) > limit:
+                raise HTTPException(413, too_large)
             message = await receive()
             if (received := received + len(message.get("body", b""))) > limit:
                 raise HTTPException(413, too_large)
@@ -78,8 +80,6 @@ class Guard:
 
         request = Request(scope)
         refusal = self._refusal(request, in_path)
-        if not refusal and int(request.headers.get("content-length", 0)) > limit:
-            refusal = PlainTextResponse(too_large, 413)
         return await (refusal or self._app)(scope, limited, with_headers)
 
     def _is_token(self, offered: str) -> bool:

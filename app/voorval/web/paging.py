@@ -17,8 +17,9 @@ class Paging(NamedTuple):
 
     @classmethod
     def of(cls, request: Request, total: int) -> "Paging":
-        """For a list of so many rows."""
-        return cls(number_in(request, "page", 1, 1), total)
+        """For a list of so many rows. A page past its end is its last."""
+        asked = cls(number_in(request, "page", 1, 1), total)
+        return asked._replace(number=min(asked.number, max(asked.pages, 1)))
 
     @property
     def pages(self) -> int:

@@ -1,39 +1,72 @@
-"""Read: a page of a run, with its mentions marked."""
+"""Read: a run's volumes, and a page with its mentions marked."""
 
+import re
 from urllib.parse import urlencode
 
 import polars as pl
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from voorval.errors import VoorvalError
 from voorval.expand.applying import as_it_will_be
-from voorval.lexicon.links import page_link
-from voorval.runs.reader import Place, documents_named, marked_page
+from voorval.runs import Query
+from voorval.runs.hits import Hits
+from voorval.runs.provenance import provenance
+from voorval.runs.reader import marked_page
+from voorval.runs.shelves import Place, documents_named, place_of_day, place_of_page, volume_pages, volume_table
 from voorval.tagger import LexiconTagger, Tagger
 from voorval.web.deciding import board_of
-from voorval.web.paging import Paging
-from voorval.web.site import Site, number_in, render, site_of
+from voorval.web.paging import PAGE_SIZE, Paging
+from voorval.web.site import Site, download, number_in, render, site_of, text_in
 
 
 def reader_page(request: Request) -> Response:
-    """The page that holds an offset of a document; without a document, the list of them."""
+    """The page that holds an offset of a document, or that a jump leads to. Else a volume's pages, or the volumes."""
+    site = site_of(request)
     document = request.query_params.get("document")
     if not document:
-        return _listing(request)
-    site = site_of(request)
-    page = marked_page(site.run(), document, number_in(request, "at", 0), newer=_newer(site))
+        return _without_a_document(request)
+    page = marked_page(site.run(), document, number_in(request, "at", 0), newer=_newer(site), link=site.link)
     return render(
         request,
         "read.html",
         document=document,
-        page=page.page,
-        link=page_link(page.page, site.link),
-        stretches=page.stretches,
-        facts=page.facts,
+        page=page,
         earlier=_address(page.earlier),
         later=_address(page.later),
         ontology=site.tagger().ontology,
+    )
+
+
+def page_file(request: Request) -> Response:
+    """Download the mentions of that page."""
+    site = site_of(request)
+    run = site.run()
+    page = marked_page(run, request.query_params.get("document", ""), number_in(request, "at", 0))
+    hits = Hits(run, Query(apparatus=True))
+    hits.keep_to(page.rows)
+    about = provenance(run, "search", Query(documents=page.document, apparatus=True)) | {"page": page.facts["citation"]}
+    return download(hits.rows(link=site.link), "mentions", request.path_params["suffix"], about)
+
+
+def _without_a_document(request: Request) -> Response:
+    run = site_of(request).run()
+    volume, scan, day = (text_in(request, name) for name in ("volume", "scan", "day"))
+    problem = None
+    try:
+        if scan and volume:
+            return RedirectResponse(_address(place_of_page(run, volume, scan)) or "", 303)
+        if day:
+            place = place_of_day(run, day, volume)
+            return RedirectResponse(f"{_address(place)}#s{place[1]}", 303)
+    except VoorvalError as error:
+        problem = str(error)
+    if not volume:
+        return _volumes(request, problem)
+    pages = site_of(request).of_run(("pages", volume), lambda: volume_pages(run, volume))
+    paging = Paging.of(request, pages.height)
+    return render(
+        request, "volume.html", volume=volume, rows=pages[paging.rows].to_dicts(), paging=paging, problem=problem
     )
 
 
@@ -62,7 +95,21 @@ def _address(place: Place | None) -> str | None:
     return "/read?" + urlencode({"document": place[0], "at": place[1]}) if place else None
 
 
-def _listing(request: Request) -> Response:
-    found = documents_named(site_of(request).run(), request.query_params.get("name", "")).select("document", "words")
-    paging = Paging.of(request, found.select(pl.len()).collect().item())
-    return render(request, "documents.html", rows=found[paging.rows].collect().rows(), paging=paging)
+def _volumes(request: Request, problem: str | None) -> Response:
+    """What is looked for may be a year, or a part of the name of a volume or a document."""
+    site = site_of(request)
+    run = site.run()
+    volumes = site.of_run("volumes", lambda: volume_table(run))
+    documents = []
+    if name := text_in(request, "name"):
+        fits = pl.col("volume").str.to_lowercase().str.contains(name.lower(), literal=True)
+        if is_a_year := bool(re.fullmatch("[0-9]{4}", name)):
+            fits |= pl.lit(int(name)).is_between(pl.col("date_start").dt.year(), pl.col("date_end").dt.year())
+        volumes = volumes.filter(fits)
+        if not (is_a_year and volumes.height):
+            documents = documents_named(run, name).select("document").head(PAGE_SIZE).collect()["document"].to_list()
+    paging = Paging.of(request, volumes.height)
+    rows = volumes[paging.rows].to_dicts()
+    return render(
+        request, "volumes.html", rows=rows, paging=paging, documents=documents, problem=problem, has_dates=run.has_dates
+    )

@@ -2,8 +2,6 @@
 
 import os
 import tempfile
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -22,13 +20,17 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 from voorval.errors import VoorvalError
 from voorval.expand.sheet import lexicon_named_in
 from voorval.files import StrPath
-from voorval.files.tables import SUFFIXES, write_table
+from voorval.files.tables import SUFFIXES, About, write_table
 from voorval.learn.recipe import Recipe
 from voorval.lexicon import Lexicon
 from voorval.options import listed
 from voorval.runs import Run
+from voorval.runs.contexts import CLOSE, OPEN
+from voorval.runs.recent import Recent
 from voorval.runs.recipe import remembered
 from voorval.runs.stored import StoredRun
+from voorval.runs.verdicts import verdicts_version
+from voorval.spelling.dates import period_text
 from voorval.tagger import Tagger
 
 T = TypeVar("T")
@@ -36,27 +38,8 @@ _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("voorval.web"), autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
 )
 _TEMPLATES.filters["number"] = "{:,}".format
-
-
-class Recent:
-    """The results that were last asked for."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._lock = threading.Lock()
-        self._items: OrderedDict[Hashable, Any] = OrderedDict()
-
-    def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        """The result under this key, made now if it is not kept."""
-        with self._lock:
-            found: T | None = self._items.get(key)
-        value = make() if found is None else found
-        with self._lock:
-            self._items[key] = value
-            self._items.move_to_end(key)
-            if len(self._items) > self._size:
-                self._items.popitem(last=False)
-        return value
+_TEMPLATES.filters["pieces"] = lambda context: context.replace(CLOSE, OPEN).split(OPEN)
+_TEMPLATES.globals["period"] = period_text
 
 
 def last_changes(*sources: object) -> tuple[int | None, ...]:
@@ -140,8 +123,8 @@ class Site:
         return self._run.stored
 
     def of_run(self, key: object, make: Callable[[], T]) -> T:
-        """A result that is kept until the run changes."""
-        return self.results.get((self.run(), repr(key)), make)
+        """A result that is kept until the run or its verdicts change."""
+        return self.results.get((self.run(), verdicts_version(self.run()), repr(key)), make)
 
 
 def site_of(request: Request) -> Site:
@@ -165,7 +148,16 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
 
 def _caching(request: Request) -> dict[str, str]:
     """Back must not bring up decisions as they once were."""
-    return {"cache-control": "no-store"} if request.scope["path"].startswith(("/curate", "/read")) else {}
+    return (
+        {"cache-control": "no-store"}
+        if request.scope["path"].startswith(("/curate", "/read", "/judge", "/events"))
+        else {}
+    )
+
+
+def text_in(request: Request, name: str) -> str | None:
+    """A value in the address, unless it is blank."""
+    return request.query_params.get(name, "").strip() or None
 
 
 def number_in(request: Request, name: str, default: int, least: int = 0) -> int:
@@ -176,11 +168,11 @@ def number_in(request: Request, name: str, default: int, least: int = 0) -> int:
     return max(int(text), least) if text else default
 
 
-def download(frames: Iterable[pl.DataFrame], name: str, suffix: str) -> Response:
+def download(frames: Iterable[pl.DataFrame], name: str, suffix: str, about: About = None) -> Response:
     """A table as a file, in the format of the suffix."""
     if f".{suffix}" not in SUFFIXES:
         raise HTTPException(404, "There is no such format.")
     folder = tempfile.TemporaryDirectory()
     path = Path(folder.name, f"{name}.{suffix}")
-    write_table(frames, path, path.suffix, bom=True)
+    write_table(frames, path, path.suffix, bom=True, about=about)
     return FileResponse(path, filename=path.name, background=BackgroundTask(folder.cleanup))

@@ -1,7 +1,9 @@
-"""Try: tag a pasted text or a dropped file."""
+"""Try: tag a pasted text or dropped files."""
 
 import secrets
 import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -13,10 +15,12 @@ from starlette.responses import RedirectResponse, Response
 
 from voorval.corpus import Job, Notice, read_documents
 from voorval.corpus.reading import raise_failure
+from voorval.corpus.sources import Names
 from voorval.document import Document
 from voorval.document.marking import stretches
 from voorval.document.pages import page_spans
 from voorval.errors import VoorvalError
+from voorval.formats.text import text_document
 from voorval.lexicon.links import page_link
 from voorval.tagger.batch import Batch
 from voorval.tagger.table import with_argument_column
@@ -29,18 +33,22 @@ Tried = tuple[list[Document], pl.DataFrame]
 
 def form(request: Request) -> Response:
     """The empty page."""
-    return render(request, "try.html", pages=None, text="")
+    return render(request, "try.html", pages=None, text="", limit=MAX_UPLOAD)
 
 
 async def submit(request: Request) -> Response:
-    """Tag the text or the file, and lead to its result."""
+    """Tag the text or the files, and lead to its result."""
     async with request.form(max_part_size=MAX_UPLOAD) as fields:
-        upload = fields.get("file")
+        uploads = [
+            (one.filename, await one.read())
+            for one in fields.getlist("file")
+            if isinstance(one, UploadFile) and one.filename
+        ]
         text = str(fields.get("text", "")).replace("\r\n", "\n")
-        if isinstance(upload, UploadFile) and upload.filename:
-            documents = await run_in_threadpool(_read_upload, upload.filename, await upload.read())
-        else:
-            documents = [Document("text", text)] if text.strip() else []
+    if uploads:
+        documents = await run_in_threadpool(_read_uploads, uploads)
+    else:
+        documents = [text_document("text", text, inventory=text.lstrip().startswith("#+"))] if text.strip() else []
     if not documents:
         raise VoorvalError("There is no text to tag. Paste some, or choose a transcription.")
     site = site_of(request)
@@ -51,23 +59,30 @@ async def submit(request: Request) -> Response:
     return RedirectResponse(f"/try/{key}", 303)
 
 
-def _read_upload(name: str, content: bytes) -> list[Document]:
+def _read_uploads(uploads: list[tuple[str, bytes]]) -> list[Document]:
+    names = Names()
+    documents = []
+    size = 0
+    for document in (document for upload in uploads for document in _documents_in(*upload)):
+        size += len(document.text) + 100
+        if size > MAX_UPLOAD:
+            raise HTTPException(413, "That is too much text for this page. Use `voorval tag` for it.")
+        documents.append(replace(document, id=names.claim(document.id)))
+    return documents
+
+
+def _documents_in(name: str, content: bytes) -> Iterator[Document]:
+    """The file is read under a name that is safe on any disk, and then gets its own back."""
     with tempfile.TemporaryDirectory() as folder:
-        safe = "".join(c if c.isalnum() or c in ".-_" else "_" for c in name[-60:]).strip(".")
-        path = Path(folder, safe or "file")
+        safe = "".join(c if c.isalnum() or c in ".-_" else "_" for c in name[-60:]).strip(".") or "file"
+        path = Path(folder, safe)
         path.write_bytes(content)
 
         def refuse(notice: Notice) -> None:
-            raise_failure(notice._replace(place=notice.place.removeprefix(folder)[1:]))
+            raise_failure(notice._replace(place=name + notice.place.removeprefix(str(path))))
 
-        documents = []
-        size = 0
         for document in read_documents(path, on_notice=refuse):
-            size += len(document.text) + 100
-            if size > MAX_UPLOAD:
-                raise HTTPException(413, "That is too much text for this page. Use `voorval tag` for it.")
-            documents.append(document)
-        return documents
+            yield replace(document, id=name) if document.id == safe else document
 
 
 def _tried(request: Request) -> Tried:
@@ -95,7 +110,9 @@ def result(request: Request) -> Response:
         room -= len(text) + 200
     counts = table.filter(layer="event")["label"].value_counts().sort("count", "label", descending=[True, False]).rows()
     pasted = documents[0].text if documents[0].id == "text" else ""
-    return render(request, "try.html", pages=pages, counts=counts, cut=room <= 0, text=pasted, ontology=ontology)
+    return render(
+        request, "try.html", pages=pages, counts=counts, cut=room <= 0, text=pasted, ontology=ontology, limit=MAX_UPLOAD
+    )
 
 
 def result_table(request: Request) -> Response:

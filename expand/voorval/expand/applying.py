@@ -12,13 +12,14 @@ import polars as pl
 from voorval.errors import VoorvalError
 from voorval.expand.curation import Board, Curation, require_sheet
 from voorval.expand.lexicon_file import LexiconFile
-from voorval.expand.log import ADDED, APPLIED, CHANGED, KEPT, REMOVED, RESTORED, DecisionLog, stamp
+from voorval.expand.log import ADDED, APPLIED, CHANGED, KEPT, REMOVED, RESTORED, DecisionLog
 from voorval.expand.rows import ACCEPT, LIMITED, REJECT, REMOVE, Key, Suggestion
 from voorval.files import StrPath
 from voorval.files.editing import Editor, FormulaInTheWayError, editing
 from voorval.files.frames import Table, table_name
 from voorval.files.outputs import create_file, free_name
 from voorval.files.results import save_table
+from voorval.files.signing import stamp
 from voorval.files.tables import empty_table
 from voorval.lexicon import Conditions, Entry, Lexicon, Ontology
 from voorval.lexicon.rows import COLUMNS, REQUIRED, parse_relation, split_forms

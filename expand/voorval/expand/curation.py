@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from voorval.errors import ContentError, VoorvalError, did_you_mean, warn
-from voorval.expand.log import DecisionLog, log_path, stamp
+from voorval.expand.log import DecisionLog, log_path
 from voorval.expand.rows import ACCEPT, ADD, Suggestion, tidied
 from voorval.expand.sheet import lexicon_named_in, read_suggestions, show_in_sheet
 from voorval.files import StrPath
 from voorval.files.atomic import locked
 from voorval.files.frames import Table, is_frame, table_name
+from voorval.files.signing import stamp
 from voorval.lexicon import Lexicon, LexiconSource, Ontology
 from voorval.lexicon.conditions import HEADINGS
 

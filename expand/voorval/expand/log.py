@@ -1,9 +1,7 @@
 """The log of decisions, beside the lexicon. It is only ever added to, and it is the truth."""
 
-import getpass
 import os
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from pathlib import Path
 
 from voorval.errors import ContentError
@@ -27,11 +25,6 @@ _REQUIRED = ("form", "label", "decision")
 def log_path(beside: StrPath) -> Path:
     """The log that belongs to a lexicon; or to a sheet, as long as no lexicon is known."""
     return Path(beside).with_suffix(LOG_SUFFIX)
-
-
-def stamp(curator: str | None) -> dict[str, str]:
-    """The cells that say who decided, and when."""
-    return {"curator": curator or getpass.getuser(), "time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
 
 
 class DecisionLog:

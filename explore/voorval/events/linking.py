@@ -3,6 +3,7 @@
 A cluster is the mean of its reports' vectors, so the product of two means is their average similarity.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,14 +30,25 @@ def means(vectors: Any, clusters: Offsets, count: int) -> Any:
     return csr_array((shares, (clusters[members], members)), (count, len(clusters))) @ vectors
 
 
+def _of_clusters(trait: Offsets, clusters: Offsets) -> Offsets:
+    found = np.zeros(len(clusters), np.intp)
+    np.maximum.at(found, clusters[clusters != UNPLACED], trait[clusters != UNPLACED])
+    return found
+
+
 class Linker:
     """Places reports in clusters, by their vectors and their dates."""
 
-    def __init__(self, vectors: Any, days: Any, threshold: float) -> None:
-        """`days` has each report's first and last possible day, or NaN."""
+    def __init__(self, vectors: Any, days: Any, threshold: Any, traits: Sequence[Offsets] = ()) -> None:
+        """`days` has each report's first and last possible day, or NaN.
+
+        Reports that differ in one of the `traits` stay apart. 0 differs from nothing.
+        The `threshold` may be each report's.
+        """
+        self._traits = traits
         self._vectors = vectors
         self._days = days
-        self._threshold = threshold
+        self._thresholds = np.broadcast_to(threshold, len(days))
 
     def add(self, clusters: Offsets, new: Offsets) -> Offsets:
         """Place new reports. A cluster is numbered by one of its reports."""
@@ -72,13 +84,16 @@ class Linker:
             within = np.maximum(sizes * (centres * centres).sum(1) - 1, 0) / np.maximum(sizes - 1, 1)
             within[sizes <= 2] = 0
             found = [pairs]
+            traits = [_of_clusters(trait, clusters) for trait in self._traits]
             for rows, others, products in neighbours(centres[changed], centres):
                 own = changed[rows]
                 gaps = np.maximum(periods[own, 0] - periods[others, 1], periods[others, 0] - periods[own, 1])
                 both_dated = (periods[own, 0] > 0) & (periods[others, 0] > 0)
                 gaps = np.where(both_dated, np.maximum(gaps, 0), 0)
                 products = products * np.maximum(0.5 ** (gaps / _HALF_LIFE), _FARTHEST)
-                least = np.maximum(_COHESION * np.minimum(within[own], within[others]), self._threshold)
+                for trait in traits:
+                    products[(trait[own] != trait[others]) & (trait[own] > 0) & (trait[others] > 0)] = 0
+                least = np.maximum(_COHESION * np.minimum(within[own], within[others]), self._thresholds[own])
                 found.append(np.column_stack([own, others, products])[(products >= least) & (own != others)])
             pairs = np.concatenate(found)
             pairs = pairs[np.argsort(-pairs[:, 2], kind="stable")]

@@ -12,18 +12,21 @@ from voorval.corpus.inputs import Inputs, as_paths
 from voorval.corpus.metadata import DATES, Describer, Metadata
 from voorval.corpus.reading import NoticeHandler, raise_failure, read_traced
 from voorval.corpus.shards import batches, listing, with_trace
-from voorval.document import Document
+from voorval.document import STATUSES, Document
 from voorval.document.pages import page_spans
 from voorval.errors import counted, warn
 from voorval.files.frames import is_frame
 from voorval.gold.passages import read_bare_lines
+from voorval.gold.verdict_log import RIGHT, UNSURE, WRONG
 from voorval.learn.recipe import Recipe
 from voorval.lexicon import Ontology
 from voorval.options import Options, listed, one_of
+from voorval.runs.caveats import warn_of_caveats
 from voorval.runs.events import AROUND
-from voorval.runs.filters import warn_of_caveats
 from voorval.runs.query import Query
+from voorval.runs.source import dated_pages, source_mentions
 from voorval.runs.stored import StoredRun, is_run
+from voorval.runs.verdicts import has_verdicts, with_verdicts
 from voorval.tagger import Tagger
 from voorval.tagger.batch import Batch
 from voorval.tagger.recipe import TaggerSource
@@ -32,7 +35,24 @@ from voorval.workers.progress import Progress
 
 UNITS = ("document", "page", "mention")
 _SPANS = pl.Schema({"document": pl.String, "page": pl.String, "start": pl.Int64, "text": pl.String})
-_MENTION = ("document", "start", "end", "text", "label", "layer", "score", "arguments")
+MENTION = pl.Schema(
+    {
+        "start": pl.Int64(),
+        "end": pl.Int64(),
+        "text": pl.String(),
+        "label": pl.String(),
+        "layer": pl.String(),
+        "score": pl.Float64(),
+        "arguments": pl.String(),
+        "trigger": pl.Int64(),
+        "status": pl.String(),
+        "verdict": pl.String(),
+        "date_start": pl.Date(),
+        "date_end": pl.Date(),
+        "from_text": pl.Boolean(),
+    }
+)
+"""The fields of a passage's mentions. The dates are those under which one stands in a run."""
 _NO_DATES = [pl.lit(None, pl.Date).alias(name) for name in DATES]
 
 
@@ -77,14 +97,20 @@ class Collection:
         if self.run and (tagging.variants or tagging.models or (listed(tagging.lexicons) and not uses_lexicon)):
             warn("A run has its own mentions, so -l, --variants and models of mentions do nothing here.")
 
-    def frames(self) -> Iterator[pl.DataFrame]:
-        """`document`, `page`, `start`, `end`, `text`, the dates, and lists of its `mentions`."""
+    def frames(self, source_only: bool = False) -> Iterator[pl.DataFrame]:
+        """`document`, `page`, `start`, `end`, `text`, the dates, and lists of its `mentions`.
+
+        A run gives no mentions in its apparatus; with `source_only`, it gives spaces for that text too.
+        """
         done = 0
         with (
             Progress("Reading", lambda: None, "passage", self.progress) as bar,
             as_files(None if self.run else self.inputs, self.reading) as paths,
         ):
-            for spans, mentions in self._of_run(self.run) if self.run else self._of_inputs(paths):
+            for spans, mentions in self._of_run(self.run, source_only) if self.run else self._of_inputs(paths):
+                mentions = mentions.match_to_schema(
+                    {"document": pl.String(), **MENTION}, missing_columns="insert", extra_columns="ignore"
+                )
                 spans = spans.with_columns(end=pl.col("start") + pl.col("text").str.len_chars())
                 if self.unit == "mention":
                     spans = _around(spans, mentions.filter(layer="event"), self.around)
@@ -94,21 +120,20 @@ class Collection:
                 yield _with_mentions(spans, mentions)
                 bar.reach(done)
 
-    def _of_run(self, run: StoredRun) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    def _of_run(self, run: StoredRun, source_only: bool) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         warn_of_caveats(run, Query(self.types))
-        dates = run.catalogue().select("document", *DATES).collect() if run.metadata else None
         wanted = sorted(run.ontology.select(self.types))
         for part in run.parts:
-            spans = run.folder.scan("texts", [part]).select(_SPANS.names()).collect()
-            mentions = run.index([part]).select(_MENTION)
+            mentions = source_mentions(run, part)
+            if has_verdicts(run):
+                mentions = _as_judged(with_verdicts(run, mentions, Query()))
             if wanted:
                 mentions = mentions.filter(pl.col("label").is_in(wanted) | (pl.col("layer") != "event"))
-            dated = (
-                spans.with_columns(_NO_DATES)
-                if dates is None
-                else spans.join(dates, on="document", how="left", maintain_order="left")
-            )
-            yield dated, mentions.collect()
+            # Only the documents with such events are read.
+            documents = mentions.filter(layer="event")["document"] if self.unit == "mention" else None
+            if documents is not None:
+                mentions = mentions.filter(pl.col("document").is_in(documents.implode()))
+            yield dated_pages(run, part, documents, source_only), with_argument_column(mentions)
 
     def _documents(self, inputs: Inputs, trace: deque[tuple[int, str]]) -> Iterator[Document]:
         paths = inputs.paths
@@ -146,9 +171,19 @@ class Collection:
                 spans = spans.join(dates, on="document", how="left", maintain_order="left")
             else:
                 spans = spans.with_columns(_NO_DATES)
-            yield spans, with_argument_column(job.table(batch)).select(_MENTION)
+            yield spans, with_argument_column(job.table(batch))
         if describer and describer.undescribed:
             warn(f"{counted(describer.undescribed, 'document')} found no row in the metadata.")
+
+
+def _as_judged(mentions: pl.DataFrame) -> pl.DataFrame:
+    """Without those that people found wrong, and with the type or the status that they gave."""
+    verdict = pl.col("verdict")
+    status = pl.col("status") if "status" in mentions.columns else pl.lit(None, pl.String)
+    return mentions.filter(verdict.ne_missing(WRONG)).with_columns(
+        label=pl.when(~verdict.is_in([RIGHT, UNSURE, *STATUSES])).then(verdict).otherwise("label"),
+        status=pl.when(verdict.is_in(STATUSES)).then(verdict).otherwise(status),
+    )
 
 
 def _whole(document: Document) -> tuple[str | None, int, int]:
@@ -173,13 +208,13 @@ def _around(spans: pl.DataFrame, events: pl.DataFrame, reach: int) -> pl.DataFra
     for span, first, last in stretches.agg(start.min(), end.max()).select("span", "start", "end").iter_rows():
         text = spans["text"][span]
         offset = spans["start"][span]
-        a, b = _widened(text, first - offset, last - offset, reach)
+        a, b = with_reach(text, first - offset, last - offset, reach)
         rows.append((span, offset + a, offset + b, text[a:b]))
     cut = pl.DataFrame(rows, {"span": pl.UInt32, "start": pl.Int64, "end": pl.Int64, "text": pl.String}, orient="row")
     return spans.drop("text")[cut["span"]].with_columns(cut.drop("span")).select(spans.columns)
 
 
-def _widened(text: str, first: int, last: int, reach: int) -> tuple[int, int]:
+def with_reach(text: str, first: int, last: int, reach: int) -> tuple[int, int]:
     """The span with up to `reach` characters more on each side, cut at spaces."""
     start = max(first - reach, 0)
     if start and (space := text.find(" ", start, first)) >= 0:
@@ -190,7 +225,7 @@ def _widened(text: str, first: int, last: int, reach: int) -> tuple[int, int]:
 
 
 def _with_mentions(spans: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
-    own = _placed(spans, mentions).group_by("span").agg(mentions=pl.struct(_MENTION[1:]))
+    own = _placed(spans, mentions).group_by("span").agg(mentions=pl.struct(MENTION.names()))
     joined = spans.with_row_index("span").join(own, on="span", how="left", maintain_order="left").drop("span")
     return joined.with_columns(pl.col("mentions").fill_null([]))
 

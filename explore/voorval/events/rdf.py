@@ -1,5 +1,6 @@
 """A run as RDF, in the Simple Event Model and the Web Annotation vocabulary."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,13 @@ from voorval.corpus.metadata import MetadataSource
 from voorval.errors import VoorvalError, warn
 from voorval.files import StrPath
 from voorval.files.outputs import output_file, unless_marked
-from voorval.lexicon.links import page_link
 from voorval.options import Options, listed, texts_of
 from voorval.runs import Run
+from voorval.runs.caveats import warn_of_caveats
+from voorval.runs.citing import cited
 from voorval.runs.events import Events, OutdatedEventsError, events_folder, has_events
-from voorval.runs.filters import warn_of_caveats
 from voorval.runs.query import Query
+from voorval.runs.source import source_mentions
 from voorval.runs.stored import StoredRun
 from voorval.workers.progress import Progress
 
@@ -64,6 +66,14 @@ def _dates(row: dict[str, Any]) -> list[Statement]:
     return [(link, day and Literal(day.isoformat(), datatype=T["xsd:date"])) for link, day in links.items()]
 
 
+def _address(link: str | None) -> NamedNode | None:
+    """A link that is made from metadata may be no IRI."""
+    try:
+        return NamedNode(link) if link else None
+    except ValueError:
+        return None
+
+
 class _Graph:
     def __init__(self, run: StoredRun, base: str, link: str | None, types: list[str]) -> None:
         self._run = run
@@ -97,7 +107,8 @@ class _Graph:
                 )
 
     def mentions(self, part: str) -> Iterator[Triple]:
-        rows = self._run.folder.scan("mentions", [part]).collect()
+        rows = source_mentions(self._run, part)
+        rows = rows.with_columns(cited(self._run, rows.select("document", "page", "stretch"), self._link)["link"])
         events = rows.filter(layer="event")
         events = events.filter(pl.col("label").is_in(self._types)) if self._types else events
         label_at = {
@@ -146,11 +157,11 @@ class _Graph:
             ("oa:hasTarget", target),
             *how,
         )
-        scan = page_link(row["page"], self._link)
+        scan = row["link"]
         place = (
             ("voorval:page", row["page"]),
             ("voorval:line", row["line"]),
-            ("rdfs:seeAlso", scan and NamedNode(scan)),
+            ("rdfs:seeAlso", _address(scan)),
         )
         yield from _about(
             target,
@@ -158,6 +169,7 @@ class _Graph:
             ("oa:hasSource", self.node("source", row["document"])),
             ("oa:hasSelector", selector),
             *place,
+            *(_dates(row) if row["from_text"] else ()),
         )
         edges = (
             (f"oa:{edge}", Literal(str(row[edge]), datatype=T["xsd:nonNegativeInteger"])) for edge in ("start", "end")
@@ -166,13 +178,13 @@ class _Graph:
 
     def events(self, events: Events) -> Iterator[Triple]:
         labels = {}
-        for row in events.records().collect().iter_rows(named=True):
+        for row in events.records().filter(~pl.col("dropped")).collect().iter_rows(named=True):
             if self._types and row["label"] not in self._types:
                 continue
             event = self.node("event", row["cluster"])
             labels[row["cluster"]] = row["label"]
             # An event comes before its report, by who knows how long.
-            dates = row if row["date_from"] == "text" else {"date_end": row["date_end"]}
+            dates = row if row["date_from"] in ("text", "person") else {"date_end": row["date_end"]}
             kind = row["label"] and self.node("type", row["label"])
             yield from _about(event, "sem:Event", ("sem:eventType", kind), ("rdfs:label", row["terms"]), *_dates(dates))
             for role, names in (("Place", row["place"]), ("Actor", row["participants"])):
@@ -221,7 +233,9 @@ def graph(
 def _write(run: StoredRun, path: StrPath, base: str, link: str | None, types: list[str], progress: bool) -> None:
     if (suffix := Path(path).suffix.lower()) not in FORMATS:
         raise VoorvalError(f"{path}: the name does not tell the format. End it in {', '.join(FORMATS)}.")
-    for address in filter(None, (base, page_link("page", link))):
+    for address in filter(
+        None, (base, link and re.sub(r"^\{[^{}]*\}", "https://x", link).replace("{", "").replace("}", ""))
+    ):
         try:
             NamedNode(address)
         except ValueError as error:

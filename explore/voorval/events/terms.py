@@ -66,12 +66,17 @@ class Terms:
 
 
 def without_boilerplate(texts: pl.Series) -> pl.Series:
-    """Leave out short lines that several different texts have, such as a library's stamp or a running head."""
-    lines = texts.str.split("\n").list.eval(pl.element().str.strip_chars())
+    """With spaces for short lines that several different texts have, such as a library's stamp or a running head."""
+    written = texts.str.split("\n")
+    lines = written.list.eval(pl.element().str.strip_chars())
     seen = lines.filter(texts.is_first_distinct()).list.unique().explode(empty_as_null=False).value_counts(name="texts")
     common = seen.filter(pl.col("texts") >= _STAMP_TEXTS, pl.first().str.len_chars() <= _STAMP_LENGTH).to_series()
-    rest = lines.list.eval(pl.element().filter(~pl.element().is_in(common.implode()))).list.join("\n")
-    return rest.zip_with(rest != "", texts)
+    line = pl.element()
+    blanked = (
+        pl.when(line.str.strip_chars().is_in(common.implode())).then(line.str.replace_all(".", " ")).otherwise(line)
+    )
+    rest = written.list.eval(blanked).list.join("\n")
+    return rest.zip_with(rest.str.contains(r"\S"), texts)
 
 
 def strongest(matrix: Any, most: int) -> Any:

@@ -16,6 +16,8 @@ from voorval.runs.folder import RunFolder
 from voorval.runs.frames import keep_frame
 from voorval.runs.manifest import Manifest, new_manifest
 from voorval.runs.stored import stored_metadata
+from voorval.spelling.variants import DEFAULT_LANGUAGE, Rules
+from voorval.workers.pool import Pool
 
 _SETTING_NAMES = {
     "lexicon_hash": "lexicon",
@@ -37,6 +39,9 @@ class Request:
     forget: Sequence[str]
     metadata: Metadata | None
     restart: bool
+    language: Rules
+    pool: Pool
+    """For the work that is done when all is tagged."""
     frame: pl.DataFrame | None = None
     """Ids and texts that came from no file."""
     recipe: dict[str, Any] | None = None
@@ -92,7 +97,7 @@ def begin(run: RunFolder, request: Request) -> tuple[Manifest, dict[str, str]]:
 def _current_manifest(run: RunFolder, request: Request, others: list[str]) -> Manifest:
     settings = request.settings()
     if not run.manifest_path.exists():
-        return new_manifest(settings)
+        return new_manifest(settings, request.language)
     stored = run.manifest()
     is_first_format = stored["format_version"] == 1
     earlier = version1.as_manifest(run, stored) if is_first_format else stored
@@ -100,6 +105,12 @@ def _current_manifest(run: RunFolder, request: Request, others: list[str]) -> Ma
     changed = [
         _SETTING_NAMES.get(n, n.replace("_", " ")) for n in names if settings.get(n) != earlier["settings"].get(n)
     ]
+    # Without --language, a run goes on in its own.
+    is_other_language = (
+        request.language.language != DEFAULT_LANGUAGE and request.language.content != earlier["language"]
+    )
+    if is_other_language and not is_first_format and "spelling_rules" not in settings:
+        changed.append(_SETTING_NAMES["spelling_rules"])
     if changed and (others or (earlier["parts"] and not request.restart)):
         remedy = "Use a new folder." if others else "Use a new folder, or --restart to discard its results."
         if not others and _FOR_RETAG.issuperset(changed):
@@ -109,21 +120,21 @@ def _current_manifest(run: RunFolder, request: Request, others: list[str]) -> Ma
         raise VoorvalError(f"another `voorval tag` is at work in {run.path}. Try again when it has ended.")
     if changed or request.restart:
         return _afresh(run, earlier, request)
-    return upgrade(run, stored, request.job_name) if is_first_format else stored
+    return upgrade(run, stored, request.job_name, request.language) if is_first_format else stored
 
 
 def _afresh(run: RunFolder, earlier: Manifest, request: Request) -> Manifest:
     """The dates are no result, so they stay."""
-    manifest = new_manifest(request.settings())
+    manifest = new_manifest(request.settings(), request.language)
     manifest["metadata"] = earlier["metadata"]
     if earlier["format_version"] == 1 and (metadata := version1.metadata(run)):
         manifest["metadata"] = run.write_table("metadata", [metadata.table])
     return manifest
 
 
-def upgrade(run: RunFolder, stored: Manifest, job: str) -> Manifest:
+def upgrade(run: RunFolder, stored: Manifest, job: str, language: Rules) -> Manifest:
     """Rewrite a run of format version 1. The caller holds the lock."""
-    manifest = version1.upgraded(run, stored, job)
+    manifest = version1.upgraded(run, stored, run, job, language)
     parts = [part["id"] for part in manifest["parts"]]
     if parts:
         keys = run.scan("documents", parts).select("key").collect()["key"].to_numpy()

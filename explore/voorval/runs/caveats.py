@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterable
 
-from voorval.errors import VoorvalError, did_you_mean
+from voorval.errors import VoorvalError, did_you_mean, warn
 from voorval.lexicon import Lexicon
+from voorval.runs.query import Query
 from voorval.runs.recipe import remembered
 from voorval.runs.stored import StoredRun
+from voorval.wordindex.terms import alternatives
 
 UNFINISHED = "is not finished, so these results are partial. Run its `voorval tag` command again."
 
@@ -30,6 +32,25 @@ def type_caveats(run: StoredRun, types: Iterable[str]) -> list[str]:
         elif chosen and wanted.intersection(findable or wanted) - chosen:
             caveats.append(f"The run has only a part of {name}: it was made with --type {tops}.")
     return caveats
+
+
+def query_caveats(run: StoredRun, query: Query) -> list[str]:
+    """What a reader of this query's results should be told of the run."""
+    types = [*(query.types if query.layer == "event" else ()), *alternatives(query.near_types)]
+    found = type_caveats(run, types)
+    if (kept := run.manifest["settings"].get("statuses")) and not query.status and not query.is_of_words:
+        found.append(f"The run was made with --status {', '.join(kept)}, and has no other events.")
+    if not run.manifest["complete"]:
+        found.append(f"{run.path} {UNFINISHED}")
+    return found
+
+
+def warn_of_caveats(run: StoredRun, query: Query, more: Iterable[str] = ()) -> None:
+    """Give each of the `query_caveats`, and these others, as a warning."""
+    for caveat in (*query_caveats(run, query), *more):
+        warn(caveat)
+    if is_behind_its_lexicon(run):
+        warn(f"The lexicon has changed since {run.path} was made. `voorval retag` brings the run up to date.")
 
 
 def check_layer(run: StoredRun, layer: str, labels: Iterable[str] = ()) -> list[str]:
@@ -59,11 +80,11 @@ def is_behind_its_lexicon(run: StoredRun) -> bool:
     """Whether the files that it was made with have other entries by now."""
     if not run.manifest["recipe"]:
         return False
-    options = remembered(run.manifest, run.folder.path)
+    options = remembered(run.manifest, run.path)
     files = options["lexicon"]
     try:
         # Reading a lexicon takes longer than many a search, so its time is looked at first.
-        made = (run.folder.path / "manifest.json").stat().st_mtime_ns
+        made = (run.path / "manifest.json").stat().st_mtime_ns
         if all(os.stat(file).st_mtime_ns <= made for file in files):
             return False
         return Lexicon.load(files, ontology=options["ontology"]).checksum != run.manifest["lexicon_hash"]

@@ -1,7 +1,9 @@
 """Charts of a run's statistics."""
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,14 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from voorval.document import STATUSES
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
 from voorval.files.outputs import output_file, unless_marked
+from voorval.files.tables import About
 from voorval.formats.markup import NOT_XML
 from voorval.runs.counts import Counts
+from voorval.runs.rates import as_corrected
 
 _COLOURS = ["#1f4e79", "#c8553d", "#e0a030", "#3f8f6b", "#7a5aa6", "#5fa8d3"]
 _MARKERS = "osD^vP"
@@ -45,23 +50,40 @@ class Chart:
         return self._png
 
 
-def draw(counts: Counts | pl.DataFrame, title: str, format: str) -> bytes:
+def draw(counts: Counts | pl.DataFrame, title: str, format: str, about: About = None) -> bytes:
     """A timeline or bars for counts; a grid for a table of co-occurrence. The format is png or svg."""
     with rc_context(_STYLE):
         if isinstance(counts, pl.DataFrame):
             figure = _grid(counts)
         else:
             figure = _timeline(counts) if "period" in counts.keys else _bars(counts)
-        figure.suptitle(_shown(title), x=0.01, ha="left", fontweight="bold", fontsize=12)
+        figure.suptitle(fill(_shown(title), 80), x=0.01, ha="left", fontweight="bold", fontsize=12)
+        notes = (fill(_shown(note), 150, max_lines=3) for note in (*_notes(counts), *(about or {}).values()))
+        figure.supxlabel("\n".join(notes), x=0.01, ha="left", fontsize=7)
         image = io.BytesIO()
         figure.savefig(image, format=format, dpi=130)
     return image.getvalue()
 
 
-def save_chart(counts: Counts | pl.DataFrame, title: str, path: StrPath) -> None:
+def save_chart(counts: Counts | pl.DataFrame, title: str, path: StrPath, about: About) -> None:
     """The suffix, .png or .svg, chooses the format."""
     with output_file(path, unless_marked(lambda start: b"Matplotlib" in start)) as temporary:
-        temporary.write_bytes(draw(counts, title, Path(path).suffix.lower()[1:]))
+        temporary.write_bytes(draw(counts, title, Path(path).suffix.lower()[1:], about))
+
+
+def _notes(counts: Counts | pl.DataFrame) -> Iterator[str]:
+    if isinstance(counts, pl.DataFrame):
+        return
+    table = counts.table()
+    yield from filter(None, [counts.unplaced_note()])
+    if "negated" in table.columns and (others := table.select(pl.sum_horizontal(STATUSES[1:]).sum()).item()):
+        yield f"{others:,} of these were only planned, or did not happen. --status happened leaves them out."
+    yield counts.verdicts_note() if "corrected" in table.columns else "The intervals do not allow for wrong hits."
+
+
+def _drawn(table: pl.DataFrame) -> tuple[pl.DataFrame, str]:
+    table, is_corrected = as_corrected(table)
+    return table, f"Right mentions, estimated from verdicts, {_RATE}" if is_corrected else f"Mentions {_RATE}"
 
 
 def _name(keys: list[str]) -> pl.Expr:
@@ -88,7 +110,8 @@ def _dated(table: pl.DataFrame) -> pl.DataFrame:
 
 def _timeline(counts: Counts) -> Figure:
     assert counts.periods
-    table = _dated(counts.table()).with_columns(series=_name([key for key in counts.keys if key != "period"]))
+    table, measure = _drawn(counts.table())
+    table = _dated(table).with_columns(series=_name([key for key in counts.keys if key != "period"]))
     spans = counts.unplaced().drop_nulls("first")
     if table.is_empty() and spans.is_empty():
         raise VoorvalError("nothing to draw: no dated document fits. Check the filters and the metadata.")
@@ -100,7 +123,14 @@ def _timeline(counts: Counts) -> Figure:
         x, rate, low, high = table.filter(series=name).select("x", "rate", "low", "high").to_numpy().T
         label = _shown(name) if len(largest) > 1 else None
         rates.errorbar(
-            x, rate, [rate - low, high - rate], fmt=marker, color=colour, markersize=4, elinewidth=1, label=label
+            x,
+            rate,
+            [(rate - low).clip(0), (high - rate).clip(0)],
+            fmt=marker,
+            color=colour,
+            markersize=4,
+            elinewidth=1,
+            label=label,
         )
     # With several series, one line for all of them would seem to belong to one.
     _wider_spans(rates if len(largest) <= 1 else None, amounts, spans, length, str(counts.periods))
@@ -108,14 +138,14 @@ def _timeline(counts: Counts) -> Figure:
         rates.legend(frameon=False, loc="upper left")
     rates.set_ylim(bottom=0)
     left_out = f" (the {len(_COLOURS)} largest of {len(largest):,} series)" if len(largest) > len(_COLOURS) else ""
-    rates.set_title(f"Mentions {_RATE}{left_out}", loc="left")
+    rates.set_title(measure + left_out, loc="left")
     _form_shares(shares, _dated(counts.forms()), 0.8 * length)
     text = table.unique(["x", *counts.text_keys]).group_by("x").agg(pl.col("words").sum())
     amounts.bar(text["x"], text["words"], 0.8 * length, color=_GREY)
     amounts.yaxis.set_major_formatter(EngFormatter())
-    amounts.xaxis.set_major_locator(MaxNLocator(integer=True))
+    amounts.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    amounts.ticklabel_format(axis="x", useOffset=False)
     amounts.set_title("Words of text", loc="left")
-    figure.supxlabel(counts.unplaced_note() or "", x=0.01, ha="left", fontsize=9)
     return figure
 
 
@@ -161,7 +191,7 @@ def _form_shares(axes: Any, forms: pl.DataFrame, width: float) -> None:
 
 
 def _bars(counts: Counts) -> Figure:
-    whole = counts.table()
+    whole, measure = _drawn(counts.table())
     table = whole.head(_MOST_BARS).with_columns(name=_name(counts.keys)).reverse()
     figure = Figure(figsize=(8, 1.4 + 0.22 * table.height), layout="constrained")
     axes = figure.subplots()
@@ -170,12 +200,12 @@ def _bars(counts: Counts) -> Figure:
         range(table.height),
         rate,
         tick_label=[_shown(name) for name in table["name"]],
-        xerr=[rate - low, high - rate],
+        xerr=[(rate - low).clip(0), (high - rate).clip(0)],
         color=_COLOURS[-1],
         ecolor="#333",
     )
     left_out = f" (the {_MOST_BARS} largest counts of {whole.height:,})" if whole.height > _MOST_BARS else ""
-    axes.set_xlabel(f"Mentions {_RATE}{left_out}")
+    axes.set_xlabel(measure + left_out)
     axes.margins(y=0.01)
     return figure
 

@@ -3,14 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from voorval.runs.beginning import Request, contents_digest
+from voorval.runs.calendar import Calendar
 from voorval.runs.catalogue import CatalogueMaker
 from voorval.runs.folder import RunFolder
 from voorval.runs.manifest import Catalogue, Failure, Manifest
 from voorval.runs.settling import Settlement
 from voorval.runs.stored import catalogue_origin, has_catalogue, stored_metadata
 from voorval.runs.survey import Survey
+from voorval.spelling.variants import Rules
+from voorval.wordindex.vocabulary import vocabulary_of
+from voorval.workers.pool import Pool
 
 _MOST_FAILURES_LISTED = 10_000
 
@@ -42,7 +47,7 @@ def end(run: RunFolder, request: Request, outcome: Outcome, is_last_try: bool) -
         run.save(manifest)
         return End(manifest)
     wanted = outcome.survey.keys
-    settlement = Settlement(run, manifest["parts"], wanted, outcome.survey.renamed)
+    settlement = Settlement(run, manifest, wanted, outcome.survey.renamed)
     lacking = set(map(str, wanted[~np.isin(wanted, settlement.keys)].tolist()))
     if is_last_try or lacking <= manifest["fruitless"].keys():
         _settle(run, manifest, request, settlement)
@@ -80,7 +85,7 @@ def _finish(run: RunFolder, manifest: Manifest, request: Request, survey: Survey
     for own in manifest["inputs"]:
         own["unfinished"] = own["unfinished"] and own["id"] in survey.absent_inputs
     if not has_catalogue(run, manifest, thorough=True):
-        manifest["catalogue"] = new_catalogue(run, manifest) if manifest["parts"] else None
+        manifest["catalogue"] = new_catalogue(run, manifest, request.pool) if manifest["parts"] else None
     manifest["finished_jobs"] = []
     manifest["complete"] = not any(own["unfinished"] for own in manifest["inputs"])
     run.save(manifest)
@@ -88,13 +93,20 @@ def _finish(run: RunFolder, manifest: Manifest, request: Request, survey: Survey
         run.sweep(manifest)
 
 
-def new_catalogue(run: RunFolder, manifest: Manifest) -> Catalogue:
+def new_catalogue(run: RunFolder, manifest: Manifest, pool: Pool) -> Catalogue:
     """Write one for the manifest's parts."""
-    maker = CatalogueMaker(run, manifest, [part["id"] for part in manifest["parts"]], stored_metadata(run, manifest))
+    parts = [part["id"] for part in manifest["parts"]]
+    maker = CatalogueMaker(run, manifest, parts, stored_metadata(run, manifest))
+    files = {"catalogue": run.write_table("catalogue", maker.frames())}
+    calendar = Calendar(run, parts, pl.scan_parquet(run.path / files["catalogue"]["name"], glob=False))
+    files["calendar"] = run.write_table("calendar", calendar.frames(pool))
+    words = [own["words"] for own in run.files(parts).values()]
+    files["vocabulary"] = run.write_table("vocabulary", vocabulary_of(words, Rules.from_table(manifest["language"])))
     return Catalogue(
-        file=run.write_table("catalogue", maker.frames()),
+        files=files,
         made_from=catalogue_origin(manifest),
-        dates=f"{maker.dates_checksum:08x}",
+        dates=f"{calendar.checksum:08x}",
+        words=dict(calendar.words),
         undescribed=maker.undescribed,
         ambiguity=maker.ambiguity,
     )

@@ -18,7 +18,9 @@ from voorval.files.receipts import Ledger
 from voorval.files.tables import parquet_bytes
 from voorval.files.versions import read_description, require_fields
 from voorval.lexicon import Ontology
-from voorval.runs.filters import warn_of_caveats
+from voorval.runs.caveats import warn_of_caveats
+from voorval.runs.citing import cited
+from voorval.runs.contexts import run_places
 from voorval.runs.periods import dated_between
 from voorval.runs.query import Query
 from voorval.runs.stored import StoredRun
@@ -31,6 +33,8 @@ _DESCRIPTION = "events.json"
 _REPORTS = "reports.parquet"
 _RECORDS = "events.parquet"
 _EMBEDDINGS = "embeddings.npy"
+_IN_TIME = ["date_start", "document", "start"]
+_MOST_SOURCES = 50
 _AFRESH = "Delete that folder, and cluster again."
 
 
@@ -57,11 +61,13 @@ class EventQuery(NamedTuple):
     place: str | None = None
     participant: str | None = None
     overlap: bool = False
+    dropped: bool = False
+    """Whether to give those that people found to be no event, in the place of the others."""
 
 
 def events_folder(run: StoredRun) -> Path:
     """Where a run keeps its events."""
-    return run.folder.path / "events"
+    return run.path / "events"
 
 
 def has_events(folder: StrPath) -> bool:
@@ -102,9 +108,9 @@ class Events:
         self._folder = Path(folder)
         path = self._folder / _DESCRIPTION
         missing = f"{folder} holds no events. `voorval cluster` makes them."
-        self._about = read_description(path, FORMAT_VERSION, missing, _AFRESH)
-        require_fields(path, self._about, ["settings"], _AFRESH)
-        self.settings: dict[str, Any] = self._about["settings"]
+        self.about = read_description(path, FORMAT_VERSION, missing, _AFRESH)
+        require_fields(path, self.about, ["settings"], _AFRESH)
+        self.settings: dict[str, Any] = self.about["settings"]
         require_fields(path, self.settings, ["unit", "around", "types", "threshold"], _AFRESH)
         try:
             self.reports().collect_schema()
@@ -117,16 +123,31 @@ class Events:
         """The run's events, if they were made from the run as it is now."""
         events = cls(events_folder(run))
         if not (Ledger.of(events_folder(run)).whole and events._is_made_from(run)):
-            raise OutdatedEventsError(events._command(run))
+            raise OutdatedEventsError(events.command(run))
         return events
 
     def reports(self) -> pl.LazyFrame:
         """The passages, each with its `cluster`."""
         return pl.scan_parquet(self._folder / _REPORTS, glob=False, hive_partitioning=False)
 
+    def reports_of(self, number: int) -> pl.DataFrame:
+        """One event's, in the order of their own dates."""
+        reports = self.reports().filter(cluster=min(number, 1 << 62)).collect()
+        if reports.is_empty():
+            raise VoorvalError(
+                f"there is no event {number}. `voorval search --events` gives each one's number as `cluster`."
+            )
+        return reports.sort(_IN_TIME, nulls_last=True)
+
     def records(self) -> pl.LazyFrame:
         """A row for each event."""
-        return pl.scan_parquet(self._folder / _RECORDS, glob=False, hive_partitioning=False)
+        records = pl.scan_parquet(self._folder / _RECORDS, glob=False, hive_partitioning=False)
+        nothing = pl.lit(None, pl.String)
+        return (
+            records
+            if self.about["format_version"] > 1
+            else records.with_columns(note=nothing, corrected_by=nothing, dropped=False)
+        )
 
     def embeddings(self) -> NDArray[np.float32]:
         """A row for each report, where an encoder was used."""
@@ -137,21 +158,27 @@ class Events:
 
     def search(self, ontology: Ontology, query: EventQuery, order: str = "reports") -> pl.DataFrame:
         """The best-attested first, or by "date"."""
-        conditions = [dated_between(query.start, query.end, query.overlap)]
+        conditions = [_between(query, query.overlap), pl.col("dropped") == query.dropped]
         if query.types:
             self._check_types(ontology, query.types)
-            conditions.append(pl.col("label").is_in(sorted(ontology.select(query.types))))
+            is_wanted = pl.col("label").is_in(sorted(ontology.select(query.types)))
+            mentions = self.reports().select("cluster", "mentions").explode("mentions").unnest("mentions")
+            with_one = mentions.filter(is_wanted, layer="event").select("cluster").collect()["cluster"]
+            # Another type may name an event that has such a mention too, unless a person has seen to it.
+            conditions.append(
+                is_wanted | (pl.col("cluster").is_in(with_one.implode()) & pl.col("corrected_by").is_null())
+            )
         for column, text in (("place", query.place), ("participants", query.participant)):
             if text:
                 conditions.append(pl.col(column).str.to_lowercase().str.contains(text.strip().lower(), literal=True))
-        key = pl.col("date_start") if order == "date" else -pl.col("reports")
-        return self.records().filter(conditions).drop("similar").sort(key, "cluster", nulls_last=True).collect()
+        key = pl.coalesce(DATES) if order == "date" else -pl.col("reports")
+        return self.records().filter(conditions).sort(key, "cluster", nulls_last=True).collect()
 
     def unplaced_note(self, ontology: Ontology, query: EventQuery) -> str | None:
         """Tells of the events that may belong to the period that was asked for, but cannot be shown to."""
         at_any_time = self.search(ontology, query._replace(start=None, end=None))
-        may_fit = dated_between(query.start, query.end, overlap=True).fill_null(True)
-        fits = dated_between(query.start, query.end, query.overlap).fill_null(False)
+        may_fit = _between(query, overlap=True).fill_null(True)
+        fits = _between(query, query.overlap).fill_null(False)
         doubtful = at_any_time.filter(may_fit & ~fits).height
         return (
             f"Left out: {counted(doubtful, 'event')} without a date, or dated beyond this period." if doubtful else None
@@ -165,8 +192,8 @@ class Events:
                 raise VoorvalError(f"the events were clustered for {made_for} only. Cluster again, with -t {name} too.")
 
     def _is_made_from(self, run: StoredRun) -> bool:
-        if self._about["format_version"] > 1:
-            return bool(self._about.get("made_from") == run.state)
+        if self.about["format_version"] > 1:
+            return bool(self.about.get("made_from") == run.state)
         # These do not say what they were made from, but their reports can be held against the run.
         upgraded = run.manifest["contents_when_upgraded"]
         is_as_released = run.is_first_format or (upgraded and upgraded == run.manifest["contents"])
@@ -182,11 +209,12 @@ class Events:
         return sides[0].equals(sides[1])
 
     def _has_the_dates_of(self, run: StoredRun) -> bool:
-        columns = ["document", *DATES] if run.metadata and run.has_own_metadata else ["document"]
+        columns = ["document", *DATES] if run.has_own_metadata else ["document"]
         return self.reports().join(run.catalogue(), on=columns, how="anti", nulls_equal=True).collect().is_empty()
 
-    def _command(self, run: StoredRun) -> str:
-        words = ["voorval", "cluster", str(run.folder.path)]
+    def command(self, run: StoredRun) -> str:
+        """The one that makes them again."""
+        words = ["voorval", "cluster", str(run.path)]
         for name in self.settings["types"]:
             words += ["-t", name]
         unit = self.settings["unit"]
@@ -195,7 +223,7 @@ class Events:
             "--around": (self.settings["around"], AROUND),
             "--likeness": (self.settings["threshold"], default_likeness(unit)),
             "--encoder": (self.settings.get("encoder"), None),
-            "--language": (self._about.get("language", DEFAULT_LANGUAGE), DEFAULT_LANGUAGE),
+            "--language": (self.about.get("language", DEFAULT_LANGUAGE), DEFAULT_LANGUAGE),
         }
         for option, (value, default) in options.items():
             if value != default:
@@ -203,7 +231,9 @@ class Events:
         return shlex.join(words)
 
 
-def search_events(run: StoredRun, query: Query, place: str | None, participant: str | None, sort: str) -> pl.DataFrame:
+def search_events(
+    run: StoredRun, query: Query, place: str | None, participant: str | None, sort: str, link: str | None
+) -> pl.DataFrame:
     """The run's events that fit, with a warning of those that may but cannot be shown to."""
     if query != Query(query.types, start=query.start, end=query.end, overlap=query.overlap):
         raise VoorvalError("events are found by --type, --from, --to, --place and --participant only.")
@@ -212,4 +242,41 @@ def search_events(run: StoredRun, query: Query, place: str | None, participant: 
     asked = EventQuery(query.types, query.start, query.end, place, participant, query.overlap)
     if note := events.unplaced_note(run.ontology, asked):
         warn(note)
-    return events.search(run.ontology, asked, sort)
+    return shown_records(events.search(run.ontology, asked, sort), events.reports(), run, link)
+
+
+def _between(query: EventQuery, overlap: bool) -> pl.Expr:
+    """An event that is dated only by its report goes by that."""
+    return dated_between(query.start, query.end, overlap, pl.coalesce(DATES))
+
+
+def cited_reports(reports: pl.DataFrame, run: StoredRun, link: str | None = None) -> pl.DataFrame:
+    """With `at`, the start of each one's first event; and its `volume`, `citation` and `link` there."""
+    mention = pl.element().struct
+    starts = pl.col("mentions").list.eval(mention.field("start").filter(mention.field("layer") == "event"))
+    reports = reports.with_columns(at=pl.coalesce(starts.list.min(), "start"))
+    places = reports.select("document", "page").hstack(
+        run_places(run, reports["document"], reports["at"]).select("stretch")
+    )
+    return reports.hstack(cited(run, places, link).select("volume", "citation", "link"))
+
+
+def shown_records(
+    records: pl.DataFrame, reports: pl.LazyFrame, run: StoredRun | None, link: str | None = None
+) -> pl.DataFrame:
+    """As users get them. Those of a run cite their first report, and list the others as `sources`."""
+    records = records.drop("similar", "dropped")
+    if not run:
+        return records.drop("note", "corrected_by")
+    own = reports.filter(pl.col("cluster").is_in(records["cluster"].implode())).select(
+        "cluster", "page", "mentions", *_IN_TIME
+    )
+    first = (
+        cited_reports(own.collect().sort(_IN_TIME, nulls_last=True), run, link)
+        .group_by("cluster")
+        .agg(
+            pl.first("volume", "citation", "link"),
+            sources=pl.col("citation").unique(maintain_order=True).head(_MOST_SOURCES).str.join("; "),
+        )
+    )
+    return records.join(first, on="cluster", how="left", maintain_order="left")

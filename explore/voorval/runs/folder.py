@@ -1,6 +1,6 @@
 """The files of a run, and changes to them that survive a kill at any moment.
 
-A part is a file in each of four tables. It exists once the manifest lists it. Its mentions wait in `pending/`
+A part is a file in each table. It exists once the manifest lists it. Its mentions wait in `pending/`
 while an older version of one of its documents still shows, so that no reader sees a document twice.
 """
 
@@ -23,14 +23,14 @@ from voorval.files.tables import parquet_bytes, write_table
 from voorval.files.versions import read_description
 from voorval.runs.manifest import FORMAT_VERSION, Manifest, Seal, StoredFile, StoredPart
 
-TABLES = ("documents", "texts", "index", "mentions")
-CONTEXT = 100
+TABLES = ("documents", "texts", "index", "stretches", "words", "mentions")
 FRAMES = "frames.parquet"
 _PENDING = "pending"
-_ROW_GROUPS = {"index": 8192, "texts": 256}
-_PART_FILE = re.compile(r"(?:\d{8}-)?([0-9a-f]{16})\.parquet")
-_OTHER_FILE = re.compile(r"(?:catalogue|metadata)-[0-9a-f]{16}\.parquet")
-_HALF_WRITTEN = re.compile(r"\.(?:.*[0-9a-f]{16}\.parquet|manifest\.json)\.[0-9a-f]{8}\.tmp")
+_ROW_GROUPS = {"index": 8192, "texts": 128}
+_SUFFIXES = dict.fromkeys(TABLES, ".parquet") | {"words": ".bin"}
+_PART_FILE = re.compile(r"(?:\d{8}-)?([0-9a-f]{16})\.(?:parquet|bin)")
+_OTHER_FILE = re.compile(r"(?:catalogue|calendar|vocabulary|metadata)-[0-9a-f]{16}\.parquet")
+_HALF_WRITTEN = re.compile(r"\.(?:.*[0-9a-f]{16}\.(?:parquet|bin)|manifest\.json)\.[0-9a-f]{8}\.tmp")
 
 
 def number_of(text: str) -> int:
@@ -102,7 +102,7 @@ class RunFolder:
         """For each part, its file in each table. That of its mentions has a number too, to sort them by."""
         shown = self._part_files("mentions")
         return {
-            part: {table: self.path / table / f"{part}.parquet" for table in TABLES}
+            part: {table: self.path / table / f"{part}{_SUFFIXES[table]}" for table in TABLES}
             | {"mentions": shown.get(part[-16:]) or self.path / _PENDING / f"{part}.parquet"}
             for part in parts
         }
@@ -117,7 +117,7 @@ class RunFolder:
         return len(self._part_files(_PENDING))
 
     def scan(self, table: str, parts: list[str]) -> pl.LazyFrame:
-        """One of the four tables, of these parts."""
+        """One of the Parquet tables, of these parts."""
         if table == "mentions":
             paths = [os.path.abspath(files[table]) for files in self.files(parts).values()]
         else:
@@ -125,14 +125,21 @@ class RunFolder:
             paths = [f"{folder}/{part}.parquet" for part in parts]
         return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
 
-    def write_part(self, tables: Mapping[str, pl.DataFrame], job: str) -> StoredPart:
+    def write_part(self, tables: Mapping[str, Any], job: str) -> StoredPart:
         """The part is pending, and no part of the run until a manifest lists it."""
-        part = StoredPart(id=_new_id(), job=job, inputs=tables["documents"]["input"].unique().to_list(), seals={})
+        part = StoredPart(
+            id=_new_id(),
+            job=job,
+            inputs=tables["documents"]["input"].unique().to_list(),
+            stretches=len(tables["stretches"]),
+            seals={},
+        )
         for table, frame in tables.items():
             if table in ("documents", "index"):
                 frame = frame.with_columns(part=pl.lit(part["id"]))
-            content = parquet_bytes(frame, row_group_size=_ROW_GROUPS.get(table), statistics=table != "mentions")
-            path = self.path / (_PENDING if table == "mentions" else table) / f"{part['id']}.parquet"
+            options = {"row_group_size": _ROW_GROUPS.get(table), "statistics": table not in ("mentions", "stretches")}
+            content = frame if isinstance(frame, bytes) else parquet_bytes(frame, **options)
+            path = self.path / (_PENDING if table == "mentions" else table) / (part["id"] + _SUFFIXES[table])
             write_file(path, content)
             part["seals"][table] = Seal(fingerprint=fingerprint(content), time=path.stat().st_mtime_ns)
         return part
@@ -148,7 +155,7 @@ class RunFolder:
                     os.replace(files["mentions"], target)
 
     def write_table(self, kind: str, frames: Iterable[pl.DataFrame]) -> StoredFile:
-        """A catalogue or the metadata, under a new name, so that the earlier one holds until the manifest changes."""
+        """One that is no part's, under a new name, so that the earlier one holds until the manifest changes."""
         path = self.path / f"{kind}-{_new_id()}.parquet"
         with replacing(path) as temporary:
             write_table(frames, temporary, ".parquet")
@@ -190,8 +197,8 @@ class RunFolder:
     def sweep(self, manifest: Manifest) -> None:
         """Delete the files of ours that the manifest does not list. No other job may be at work."""
         parts = {part["id"] for part in manifest["parts"]}
-        catalogue = manifest["catalogue"]
-        others = {file["name"] for file in (manifest["metadata"], catalogue and catalogue["file"]) if file}
+        overviews = manifest["catalogue"]["files"].values() if manifest["catalogue"] else ()
+        others = {file["name"] for file in (manifest["metadata"], *overviews) if file}
         unlisted = [self.path / name for name in self._names(".") if _OTHER_FILE.fullmatch(name) and name not in others]
         for folder in (*reversed(TABLES), _PENDING):
             unlisted += [path for part, path in self._part_files(folder).items() if part not in parts]

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any, TypedDict
 
+from voorval.spelling.variants import Rules
+
 FORMAT_VERSION = 2
 
 
@@ -36,12 +38,13 @@ class StoredPart(TypedDict):
     job: str
     inputs: list[str]
     """The ids of those that it has documents of."""
+    stretches: int
     seals: dict[str, Seal]
     """Of its file in each table."""
 
 
 class StoredFile(Seal):
-    """A table that is no part's: the catalogue or the metadata."""
+    """A table that is no part's: the metadata, or one of the catalogue's."""
 
     name: str
 
@@ -54,12 +57,15 @@ class Failure(TypedDict):
 
 
 class Catalogue(TypedDict):
-    """The stored list of documents, and what it was made from."""
+    """The stored lists of documents, stretches and words, and what they were made from."""
 
-    file: StoredFile
+    files: dict[str, StoredFile]
+    """The `catalogue`, the `calendar` and the `vocabulary`."""
     made_from: str
     dates: str
-    """A digest of the documents' dates."""
+    """A digest of the stretches' dates and kinds."""
+    words: dict[str, int]
+    """How many there are of each kind of text, and how many of the source's are `dated` by the text."""
     undescribed: int | None
     ambiguity: str | None
 
@@ -73,6 +79,8 @@ class Manifest(TypedDict):
     settings: dict[str, Any]
     """Whatever, if changed, would change the mentions."""
     lexicon_hash: str | None
+    language: dict[str, Any]
+    """The content of the language file that its stretches and its vocabulary go by."""
     recipe: dict[str, Any] | None
     """The options that made its tagger. None if those were not files, or are not known."""
     labels: dict[str, list[str]]
@@ -93,7 +101,7 @@ class Manifest(TypedDict):
     ontology: list[dict[str, str]]
 
 
-def new_manifest(settings: Mapping[str, Any]) -> Manifest:
+def new_manifest(settings: Mapping[str, Any], language: Rules | None = None) -> Manifest:
     """That of a run that has nothing yet."""
     return Manifest(
         format_version=FORMAT_VERSION,
@@ -101,6 +109,7 @@ def new_manifest(settings: Mapping[str, Any]) -> Manifest:
         complete=False,
         settings=dict(settings),
         lexicon_hash=settings.get("lexicon_hash"),
+        language=(language or Rules.load()).content,
         recipe=None,
         labels={},
         inputs=[],

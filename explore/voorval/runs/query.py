@@ -1,6 +1,7 @@
 """What is asked of a run."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, TypeAlias
@@ -9,20 +10,29 @@ from voorval.document import STATUSES
 from voorval.errors import VoorvalError
 from voorval.files.workbooks import cell_text
 from voorval.options import OneOrMany, Options, check_range, listed, names_in, one_of, texts_of
-from voorval.runs.folder import CONTEXT
+from voorval.wordindex.terms import alternatives, with_files
 
 When: TypeAlias = int | str | date | None
 """A year, a day, or a text such as 1650-03."""
 Pairs: TypeAlias = Mapping[str, Any] | OneOrMany[str | tuple[str, str]]
 """A dictionary, or texts such as place=Ambon."""
+Terms: TypeAlias = OneOrMany[str | os.PathLike[str]]
+"""Words with `|` between alternatives, or files that list them."""
+NEARBY = 100
+PAGE = 5000
+"""Characters: `within="page"` reaches no further, also in a text without pages."""
+VERDICTS = ("right", "wrong", "unsure", "none")
+_OPTIONS = {"types": "type", "forms": "form", "documents": "document", "near_types": "near-type"}
+_OPTIONS |= {"arguments": "argument", "start": "from", "end": "to"}
+_IN_A_TITLE = {"start": "from", "end": "to", "documents": "in", "near_types": "near", "arguments": "with"}
 
 
 @dataclass(init=False, repr=False)
 class Query:
     """Which mentions to keep: `Query(types="Sinking", near="schip", start=1660)`.
 
-    All that is given must hold; within `types`, `forms`, `status` and `documents`, any one; of `near`, each.
-    `*` stands for any text.
+    All that is given must hold; within `types`, `forms`, `text`, `status` and `documents`, any one; of `near`, each.
+    `|` or `;` stands between alternatives, and `*` for any text.
     """
 
     types: list[str]
@@ -43,6 +53,15 @@ class Query:
     overlap: bool
     """Whether a document that is dated only partly between `start` and `end` counts too."""
     status: list[str]
+    text: list[str]
+    """Words to find, in the place of mentions; or with `types`, among them."""
+    exact: bool
+    """Whether `text` and `near` leave other spellings out."""
+    without: list[str]
+    """Spellings that do not count."""
+    apparatus: bool
+    """Whether running heads, notes, indexes and the like count too."""
+    verdict: str | None
 
     def __init__(
         self,
@@ -54,28 +73,37 @@ class Query:
         end: When = None,
         documents: OneOrMany[str] = (),
         where: Pairs = (),
-        near: OneOrMany[str] = (),
+        near: Terms = (),
         near_types: OneOrMany[str] = (),
-        within: int = CONTEXT,
+        within: int | str = NEARBY,
         arguments: Pairs = (),
         overlap: bool = False,
         status: OneOrMany[str] = (),
+        text: Terms = (),
+        exact: bool = False,
+        without: Terms = (),
+        apparatus: bool = False,
+        verdict: str | None = None,
     ) -> None:
-        check_range("within", within, 0)
-        self.types = texts_of(types)
-        self.forms = texts_of(forms)
+        self.types = alternatives(types)
+        self.forms = alternatives(forms)
         self.relation = one_of(("isOfType", "evokes"), relation, "relation") if relation else None
         self.layer = one_of(("event", "entity", "argument"), layer, "layer")
         self.start = cell_text(start) or None
         self.end = cell_text(end) or None
         self.documents = texts_of(documents)
         self.where = _conditions(where)
-        self.near = texts_of(near)
+        self.near = ["|".join(alternatives(terms)) for terms in listed(near)]
         self.near_types = texts_of(near_types)
-        self.within = within
+        self.within = _distance(within)
         self.arguments = _pairs(arguments)
         self.overlap = overlap
-        self.status = [one_of(STATUSES, name, "status") for name in names_in(status)]
+        self.status = [one_of(STATUSES, name, "status") for name in names_in(alternatives(status))]
+        self.text = alternatives(text)
+        self.exact = exact
+        self.without = alternatives(without)
+        self.apparatus = apparatus
+        self.verdict = one_of(VERDICTS, verdict, "verdict") if verdict else None
 
     @classmethod
     def of(cls, base: "Query | None", filters: Mapping[str, Any]) -> "Query":
@@ -98,24 +126,84 @@ class Query:
                 end=given.one("end", base.end),
                 documents=given.many("documents") or base.documents,
                 where=given.one("where") or base.where,
-                near=given.many("near") or base.near,
+                near=with_files(given.many("near")) or base.near,
                 near_types=given.many("near_types") or base.near_types,
                 within=given.one("within", base.within),
                 arguments=given.many("arguments") or base.arguments,
                 overlap=given.one("overlap", base.overlap),
                 status=given.many("status") or base.status,
+                text=with_files(given.many("text")) or base.text,
+                exact=given.one("exact", base.exact),
+                without=with_files(given.many("without")) or base.without,
+                apparatus=given.one("apparatus", base.apparatus),
+                verdict=given.one("verdict", base.verdict),
             )
 
     def __repr__(self) -> str:
-        default = vars(Query())
-        asked = (f"{name}={value!r}" for name, value in vars(self).items() if value != default[name])
-        return f"Query({', '.join(asked)})"
+        return f"Query({', '.join(f'{name}={value!r}' for name, value in self._asked().items())})"
+
+    @property
+    def is_of_words(self) -> bool:
+        """Whether it finds the words of `text` themselves, and not mentions."""
+        return bool(self.text) and not self._asked().keys() & {
+            "types",
+            "forms",
+            "status",
+            "relation",
+            "layer",
+            "arguments",
+        }
+
+    @property
+    def subject(self) -> str:
+        """What is looked for."""
+        subject = _some_of([*self.types, *self.forms, *(f"“{term}”" for term in self.text)]) or "All events"
+        return f"{subject} ({' or '.join(self.status)})" if self.status else subject
 
     @property
     def title(self) -> str:
-        """For a chart."""
-        subject = ", ".join([*self.types, *self.forms]) or "All events"
-        return f"{subject} ({' or '.join(self.status)})" if self.status else subject
+        """The subject, with the other filters."""
+        phrases = [self.subject]
+        for name, value in self._filters():
+            if name == "near":
+                phrases.append(f"near {_some_of(value.split('|'))}")
+            elif name not in ("types", "forms", "text", "status"):
+                phrases.append(f"{_IN_A_TITLE.get(name, name)} {value}".rstrip())
+        return ", ".join(phrases)
+
+    def options(self) -> list[str]:
+        """As the words of a command."""
+        return [word for name, value in self._filters() for word in (f"--{_OPTIONS.get(name, name)}", value) if word]
+
+    def _asked(self) -> dict[str, Any]:
+        default = vars(Query())
+        return {name: value for name, value in vars(self).items() if value != default[name]}
+
+    def _filters(self) -> Iterator[tuple[str, str]]:
+        """Each value as it is typed. That of a flag is empty."""
+        for name, value in self._asked().items():
+            if name == "where":
+                yield from ((name, f"{column}={one}") for column, values in value.items() for one in values)
+            elif name == "arguments":
+                yield from ((name, "=".join(filter(None, pair))) for pair in value)
+            elif name in ("text", "without"):
+                yield name, "|".join(value)
+            else:
+                yield from ((name, "" if one is True else str(one)) for one in listed(value))
+
+
+def _some_of(terms: list[str]) -> str:
+    return " or ".join(terms if len(terms) <= 4 else [*terms[:3], f"{len(terms) - 3} more"])
+
+
+def _distance(within: int | str) -> int:
+    if isinstance(within, str):
+        text = within.strip().lower()
+        if text != "page" and not (text.isascii() and text.isdecimal() and len(text) < 10):
+            raise VoorvalError(f"within is {within!r}. Give a number of characters, or page.")
+        return PAGE if text == "page" else int(text)
+    check_range("within", within, 0)
+    return within
 
 
 def _conditions(given: Pairs) -> dict[str, list[str]]:

@@ -17,9 +17,12 @@ from voorval.errors import VoorvalError
 from voorval.runs.beginning import contents_digest, upgrade
 from voorval.runs.differences import differences, tallied
 from voorval.runs.ending import new_catalogue
-from voorval.runs.folder import CONTEXT, RunFolder
+from voorval.runs.folder import RunFolder
+from voorval.runs.layout import Typesetter
 from voorval.runs.manifest import Manifest, StoredPart
 from voorval.runs.parts import Content
+from voorval.runs.stored import has_catalogue
+from voorval.spelling.variants import Rules
 from voorval.tagger import Tagger
 from voorval.tagger.batch import Batch, in_batches
 from voorval.workers.pool import Pool
@@ -37,21 +40,21 @@ class _Task(NamedTuple):
 
 
 def retag_run(
-    run: RunFolder, tagger: Tagger, recipe: dict[str, Any] | None, pool: Pool, progress: bool
+    run: RunFolder, tagger: Tagger, recipe: dict[str, Any] | None, language: Rules | None, pool: Pool, progress: bool
 ) -> pl.DataFrame:
-    """Returns what each type gained and lost."""
+    """Returns what each type gained and lost. Without a `language`, the run keeps its own."""
     with run.locked():
-        manifest = _ready(run)
+        manifest = _ready(run, language or Rules.load())
         working = run.job_lock(_JOB).acquire()
     with working:
         settings = {name: value for name, value in manifest["settings"].items() if name not in _OF_THE_TAGGER}
         settings |= tagger.settings()
         parts = manifest["parts"]
         tallies = []
-        if settings != manifest["settings"]:
+        rules = language.content if language else manifest["language"]
+        if (settings, rules) != (manifest["settings"], manifest["language"]):
             parts = []
-            job = Job(tagger, context=CONTEXT, for_run=True)
-            work = partial(_retagged, run, job, bool(manifest["contents_when_upgraded"]))
+            work = partial(_retagged, run, Job(tagger), Typesetter(rules), bool(manifest["contents_when_upgraded"]))
             with Progress("Tagging", lambda: len(manifest["parts"]), "part", progress) as bar:
                 for part, tally in pool.map(work, _tasks(manifest), lambda task: task.part["id"], ahead=1):
                     parts.append(part)
@@ -64,11 +67,12 @@ def retag_run(
             current["recipe"] = recipe
             current["labels"] = tagger.labels()
             current["ontology"] = tagger.ontology.rows()
-            _switch(run, current, settings, parts)
+            current["language"] = rules
+            _switch(run, current, settings, parts if tallies else current["parts"], pool.local())
     return differences(tallies)
 
 
-def _ready(run: RunFolder) -> Manifest:
+def _ready(run: RunFolder, language: Rules) -> Manifest:
     if run.live_jobs():
         raise VoorvalError(f"another command is at work in {run.path}. Try again when it has ended.")
     manifest = run.manifest()
@@ -76,7 +80,7 @@ def _ready(run: RunFolder) -> Manifest:
         raise VoorvalError(f"{run.path} has boxes, which its text lacks. Use `voorval tag` with --restart.")
     remedy = "Run its `voorval tag` command again; or with --restart, if the lexicon has changed."
     if manifest["format_version"] == 1 and manifest["complete"]:
-        manifest = upgrade(run, manifest, _JOB)
+        manifest = upgrade(run, manifest, _JOB, language)
     if not manifest.get("contents"):
         raise VoorvalError(f"{run.path} is not finished. {remedy}")
     for path in run.damaged_parts(manifest["parts"]).values():
@@ -90,32 +94,35 @@ def _tasks(manifest: Manifest) -> Iterator[_Task]:
         yield _Task(part, ids[max(number - 1, 0) : number + 2])
 
 
-def _switch(run: RunFolder, manifest: Manifest, settings: dict[str, Any], parts: list[StoredPart]) -> None:
+def _switch(run: RunFolder, manifest: Manifest, settings: dict[str, Any], parts: list[StoredPart], pool: Pool) -> None:
     ids = [part["id"] for part in parts]
-    if settings != manifest["settings"]:
+    if parts != manifest["parts"]:
         manifest["settings"] = settings
         manifest["lexicon_hash"] = settings.get("lexicon_hash")
         manifest["parts"] = parts
         manifest["contents"] = contents_digest(manifest, run.scan("documents", ids).select("key").collect()["key"])
-        manifest["catalogue"] = new_catalogue(run, manifest)
+    if parts and not has_catalogue(run, manifest):
+        manifest["catalogue"] = new_catalogue(run, manifest, pool)
     run.save(manifest)
     run.sweep(manifest)
     run.show(enumerate(ids))
     run.sweep(manifest)
 
 
-def _retagged(run: RunFolder, job: Job, lacks_line_ids: bool, task: _Task) -> tuple[StoredPart, pl.DataFrame]:
+def _retagged(
+    run: RunFolder, job: Job, typesetter: Typesetter, lacks_line_ids: bool, task: _Task
+) -> tuple[StoredPart, pl.DataFrame]:
     """Write the part anew, as a pending one."""
     for path in run.damaged_parts([task.part], thorough=True).values():
         raise VoorvalError(f"{path} is damaged. Use `voorval tag` with --restart.")
-    own = [task.part["id"]]
-    documents, texts, before = (run.scan(table, own).collect() for table in ("documents", "texts", "mentions"))
+    documents, texts, before = Content.read(run, task.part["id"])
     after = pl.concat(_mentions(run, job, documents, texts, task.around))
     if lacks_line_ids:
         known = before.select("document", "start", known="line").unique(["document", "start"])
         after = after.join(known, on=["document", "start"], how="left", maintain_order="left")
         after = after.with_columns(line=pl.coalesce("known", "line")).drop("known")
-    return run.write_part(Content(documents, texts, after).tables(), _JOB), tallied(before, after)
+    tables = Content(documents, texts, after).tables(typesetter.layout(texts))
+    return run.write_part(tables, _JOB), tallied(before, after)
 
 
 def _mentions(

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from voorval.errors import VoorvalError
 from voorval.runs.folder import RunFolder
-from voorval.runs.manifest import StoredPart
+from voorval.runs.layout import Typesetter
+from voorval.runs.manifest import Manifest, StoredPart
 from voorval.runs.parts import Content
 
 Numbers = NDArray[np.int64]
@@ -31,11 +32,12 @@ class Settlement:
     """Parts that are right as they are stay. The rows of the others are packed into new ones."""
 
     def __init__(
-        self, run: RunFolder, parts: list[StoredPart], wanted: Numbers, renamed: Mapping[tuple[int, str], str]
+        self, run: RunFolder, manifest: Manifest, wanted: Numbers, renamed: Mapping[tuple[int, str], str]
     ) -> None:
         """`wanted` has the keys of the sources, in order."""
         self._run = run
-        self._parts = parts
+        self._parts = manifest["parts"]
+        self._typesetter = Typesetter(manifest["language"])
         self._renamed = renamed
         listings = [run.scan("documents", [p["id"]]).select("key", "words", "first").collect() for p in self._parts]
         # All parts' rows are numbered together. `_owners` has each row's part, and `_starts` each part's first row.
@@ -111,7 +113,8 @@ class Settlement:
             positions = np.full(self._sizes[number], _DROPPED)
             positions[rows[is_own] - self._starts[number]] = np.flatnonzero(is_own)
             pieces.append(self._read(self._parts[number]).placed(pl.Series(positions).replace(_DROPPED, None)))
-        return self._run.write_part(self._with_new_names(Content.in_order(pieces)).tables(), job)
+        content = self._with_new_names(Content.in_order(pieces))
+        return self._run.write_part(content.tables(self._typesetter.layout(content.texts)), job)
 
     def _read(self, part: StoredPart) -> Content:
         for path in self._run.damaged_parts([part], thorough=True).values():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,14 +14,16 @@ from numpy.typing import NDArray
 
 from voorval.corpus.inputs import Inputs
 from voorval.corpus.reading import NoticeHandler
-from voorval.corpus.shards import Tagged, located, shard_name, shards, tag_shard
+from voorval.corpus.shards import Job, Tagged, located, shard_name, shards, tag_shard
 from voorval.corpus.sources import Item, Notice, Source
 from voorval.corpus.stitching import Stitcher
 from voorval.corpus.tagging import Summary
+from voorval.editions.kinds import IN_WORDS
 from voorval.errors import counted
 from voorval.runs.beginning import Request
 from voorval.runs.ending import Outcome
 from voorval.runs.folder import RunFolder
+from voorval.runs.layout import Layout, Typesetter
 from voorval.runs.manifest import Failure, Manifest
 from voorval.runs.parts import Content
 from voorval.runs.survey import NO_KEY, Found, Survey
@@ -43,6 +46,22 @@ class RunSummary(Summary):
     lacking: list[str] = field(default_factory=list)
     """Inputs that are out of reach, and of which the run does not have all."""
     failures: list[Notice] = field(default_factory=list)
+    words: dict[str, int] = field(default_factory=dict)
+    """Of the whole run, as its catalogue counts them."""
+
+    def text_notes(self) -> list[str]:
+        """How much of the run is dated by its text, and how much is no source."""
+        apparatus = {what: self.words.get(kind.name.lower(), 0) for kind, what in IN_WORDS.items()}
+        source = max(self.words.get("source", 0), 1)
+        lines = []
+        if dated := self.words.get("dated"):
+            lines.append(f"The text's own dates hold for {dated / source:.0%} of its words.")
+        if left_out := sum(apparatus.values()):
+            kinds = ", ".join(f"{count:,} in {what}" for what, count in apparatus.items() if count)
+            lines.append(
+                f"Counts leave out {counted(left_out, 'word')} ({left_out / (left_out + source):.1%}): {kinds}."
+            )
+        return lines
 
     def caveats(self) -> list[str]:
         """What keeps the run from being just its inputs as they are now."""
@@ -53,6 +72,25 @@ class RunSummary(Summary):
         if self.lacking:
             lines.append(f"The run is not complete: it lacks documents of {self.lacking[0]}.")
         return lines
+
+
+class _Worked(NamedTuple):
+    """What a worker made of a shard."""
+
+    results: list[Tagged | Notice]
+    layout: Layout | None
+    pages: int
+
+    def layout_for(self, content: Content, typesetter: Typesetter) -> Layout:
+        """A part of a long text is dropped after one that failed, and the layout then no longer fits."""
+        return self.layout if self.layout and self.pages == content.texts.height else typesetter.layout(content.texts)
+
+
+def _work(job: Job, typesetter: Typesetter, shard: list[Item]) -> _Worked:
+    results = tag_shard(job, shard)
+    texts = [result.texts for result in results if isinstance(result, Tagged) and result.texts is not None]
+    pages = sum(map(len, texts))
+    return _Worked(results, typesetter.layout(pl.concat(texts)) if pages else None, pages)
 
 
 class _Done:
@@ -114,6 +152,7 @@ class Share:
         survey = Survey(self._run, manifest, self._spelt, self._request.job.reading)
         outcome = Outcome(survey, [own["id"] for own in manifest["inputs"]], {})
         stitcher = Stitcher()
+        typesetter = Typesetter(manifest["language"])
         under_way: deque[list[Found]] = deque()
         self.summary.elsewhere = 0
 
@@ -128,8 +167,9 @@ class Share:
                 bar.reach(survey.inputs.position)
 
         with Progress("Tagging", survey.inputs.size, shown=self._progress) as bar:
-            for results in self._pool.map(partial(tag_shard, self._request.job), tasks(), shard_name):
-                self._store(under_way.popleft(), results, stitcher, done, outcome)
+            for worked in self._pool.map(partial(_work, self._request.job, typesetter), tasks(), shard_name):
+                if content := self._content_of(under_way.popleft(), worked.results, stitcher, outcome):
+                    self._store(content, worked.layout_for(content, typesetter), done)
         return outcome
 
     def _still_to_do(self, chunk: list[Found], done: _Done, stitcher: Stitcher, leftovers_only: bool) -> list[Found]:
@@ -146,9 +186,9 @@ class Share:
                     stitcher.resume(found.item.name, done.seams[found.key])
         return todo
 
-    def _store(
-        self, chunk: list[Found], results: list[Tagged | Notice], stitcher: Stitcher, done: _Done, outcome: Outcome
-    ) -> None:
+    def _content_of(
+        self, chunk: list[Found], results: list[Tagged | Notice], stitcher: Stitcher, outcome: Outcome
+    ) -> Content | None:
         notices = [result for result in results if isinstance(result, Notice)]
         for notice in notices:
             self._report(notice)
@@ -159,13 +199,14 @@ class Share:
             if number not in fruitful and found.key != NO_KEY:
                 outcome.fruitless[str(found.key)] = failures.get(os.path.abspath(found.item.place))
         placed = [stitcher.place(piece) for piece in tagged]
-        if not sum(piece.documents.height for piece in placed):
-            return
-        tables = _content(chunk, placed).tables()
+        return _content(chunk, placed) if sum(piece.documents.height for piece in placed) else None
+
+    def _store(self, content: Content, layout: Layout, done: _Done) -> None:
+        tables = content.tables(layout)
         self._commit(tables, hidden=done.has_any_name(tables["documents"].filter("first")["doc"]))
         self.summary.count(tables["mentions"], tables["documents"])
 
-    def _commit(self, tables: dict[str, pl.DataFrame], hidden: bool) -> None:
+    def _commit(self, tables: dict[str, Any], hidden: bool) -> None:
         part = self._run.write_part(tables, self._request.job_name)
         with self._run.locked():
             manifest = self._run.manifest()

@@ -6,6 +6,8 @@ import numpy as np
 import polars as pl
 
 from voorval.lexicon.conditions import WITHIN
+from voorval.runs.contexts import with_contexts
+from voorval.runs.query import NEARBY
 from voorval.runs.stored import StoredRun
 from voorval.spelling.fold import as_text, fold_forms, spaced
 from voorval.tagger.neighbours import commonest_neighbours
@@ -17,13 +19,16 @@ _EXAMPLES = 8
 
 def usage(run: StoredRun, form: str, label: str) -> dict[str, str]:
     """As the cells of a suggestion: `count`, `neighbours`, a `warning` about capitals, and `example_1` onward."""
-    uses = run.index().filter(label=label, form=form).select("left", "text", "right").collect()
+    columns = ("at", "stretch", "start", "end", "text")
+    uses = run.index().filter(label=label, form=form).sort("position").select(columns).collect()
     if uses.is_empty():
         return {}
-    sample = uses.gather_every(uses.height // _MOST_USES + 1)
-    ordinary = run.index(run.parts[:: len(run.parts) // 4 + 1]).select("left", "right").collect()
+    sample = with_contexts(run, uses.gather_every(uses.height // _MOST_USES + 1), NEARBY).select(
+        "left", "text", "right"
+    )
+    ordinary = run.index(run.parts[:: len(run.parts) // 4 + 1]).select(columns).collect()
     own = _windows(sample)
-    others = _windows(ordinary.gather_every(ordinary.height // _ORDINARY_USES + 1))
+    others = _windows(with_contexts(run, ordinary.gather_every(ordinary.height // _ORDINARY_USES + 1), NEARBY))
     numbers = dict(zip(dict.fromkeys(["", *(word for window in own + others for word in window)]), count()))
     around, elsewhere = (np.array([[numbers[word] for word in row] for row in rows]) for rows in (own, others))
     counts = np.bincount(elsewhere.ravel(), minlength=len(numbers)) + 1

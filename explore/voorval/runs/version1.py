@@ -1,4 +1,4 @@
-"""Runs of format version 1: read as they are, and upgraded by the first `tag` that comes to them."""
+"""Runs of format version 1: converted for each reader, until a `tag` or `retag` upgrades them."""
 
 import os
 import re
@@ -14,32 +14,15 @@ from voorval.corpus.metadata.table import FILE, KEY, ROLE, ROW
 from voorval.files.sheets import loose
 from voorval.lexicon import Ontology
 from voorval.runs.folder import RunFolder
+from voorval.runs.layout import Typesetter
 from voorval.runs.manifest import Manifest, RunInput, StoredPart, new_manifest
 from voorval.runs.parts import Content
 from voorval.runs.survey import origin_of
-from voorval.spelling import BREAK_MARKS, WORD_CHARACTER
+from voorval.spelling.variants import Rules
 
 _PART_FILE = re.compile(r"(\d{8}-[0-9a-f]{16})\.parquet")
 _DEAD_KEY = 0
-# A context of 100 characters has about this many or more once its white space is made single.
-_LIKELY_CUT = 80
-
-_BREAK = rf"[{BREAK_MARKS}]\s+[{BREAK_MARKS}]?"
-_PIECE = f"{WORD_CHARACTER}+"
-_CUT_WORD = {
-    "left": f"^(?:[{BREAK_MARKS}] ?[{BREAK_MARKS}]?)?{_PIECE}(?:{_BREAK}{_PIECE})?",
-    "right": f"(?:{_PIECE}{_BREAK})?{_PIECE}(?:[{BREAK_MARKS}] ?[{BREAK_MARKS}]?)?$",
-}
-
-
-def _without_cut_word(side: str) -> pl.Expr:
-    context = pl.col(side)
-    may_be_cut = (context.str.len_chars() >= _LIKELY_CUT) & context.str.contains(" ", literal=True)
-    return pl.when(may_be_cut).then(context.str.replace(_CUT_WORD[side], "")).otherwise(context)
-
-
-WHOLE_WORDS = [_without_cut_word(side) for side in _CUT_WORD]
-"""These runs cut a mention's context in the middle of a word."""
+_TABLES = ("documents", "texts", "index", "mentions")
 
 
 def as_manifest(run: RunFolder, stored: Mapping[str, Any]) -> Manifest:
@@ -54,7 +37,7 @@ def as_manifest(run: RunFolder, stored: Mapping[str, Any]) -> Manifest:
     tables = ["mentions", "documents"] if stored["complete"] else ["mentions"]
     found = (_PART_FILE.fullmatch(path.name) for table in tables for path in (run.path / table).glob("*"))
     manifest["parts"] = [
-        StoredPart(id=part, job="", inputs=[], seals={}) for part in sorted({f[1] for f in found if f})
+        StoredPart(id=part, job="", inputs=[], stretches=0, seals={}) for part in sorted({f[1] for f in found if f})
     ]
     return manifest
 
@@ -62,7 +45,12 @@ def as_manifest(run: RunFolder, stored: Mapping[str, Any]) -> Manifest:
 def damaged_parts(run: RunFolder, parts: Sequence[StoredPart]) -> dict[str, Path]:
     """Each with a file of it that is missing or cannot be opened."""
     files = run.files(part["id"] for part in parts)
-    return {part: path for part, own in files.items() for path in own.values() if not _ends_as_parquet(path)}
+    return {
+        part: path
+        for part, own in files.items()
+        for path in map(own.__getitem__, _TABLES)
+        if not _ends_as_parquet(path)
+    }
 
 
 def _ends_as_parquet(path: Path) -> bool:
@@ -92,12 +80,13 @@ def metadata(run: RunFolder) -> Metadata | None:
     )
 
 
-def upgraded(run: RunFolder, stored: Mapping[str, Any], job: str) -> Manifest:
-    """Write the run's parts anew, as pending ones. The run changes when the manifest that is returned is saved."""
+def upgraded(run: RunFolder, stored: Mapping[str, Any], target: RunFolder, job: str, language: Rules) -> Manifest:
+    """Write the run's parts anew, as pending ones of the target. They count once the returned manifest is saved."""
     old = as_manifest(run, stored)
     damaged = damaged_parts(run, old["parts"])
     parts = [part["id"] for part in old["parts"] if part["id"] not in damaged]
-    manifest = new_manifest(stored["settings"])
+    manifest = new_manifest(stored["settings"], language)
+    typesetter = Typesetter(manifest["language"])
     manifest["ontology"] = old["ontology"]
     manifest["inputs"] = _inputs(run, parts, stored["inputs"])
     is_whole = stored["complete"] and not damaged
@@ -107,11 +96,12 @@ def upgraded(run: RunFolder, stored: Mapping[str, Any], job: str) -> Manifest:
         except pl.exceptions.PolarsError:
             is_whole = False
             continue
-        manifest["parts"].append(run.write_part(content.tables(), job))
+        if content.texts.height:
+            manifest["parts"].append(target.write_part(content.tables(typesetter.layout(content.texts)), job))
     for own in manifest["inputs"]:
         own["unfinished"] = not is_whole
     if facts := metadata(run):
-        manifest["metadata"] = run.write_table("metadata", [facts.table])
+        manifest["metadata"] = target.write_table("metadata", [facts.table])
     return manifest
 
 
@@ -182,4 +172,4 @@ def _upgraded_content(content: Content, inputs: list[RunInput]) -> Content:
     has_markers = (pl.col("start").min() > 0) | pl.col("text").str.starts_with("#+").any()
     has_markers |= (pl.col("start") > (pl.col("start") + pl.col("text").str.len_chars()).shift()).any()
     texts = content.texts.with_columns(has_markers=has_markers.over("document"), line_ids=pl.lit(None, pl.String))
-    return Content(documents, texts, content.mentions.with_columns(WHOLE_WORDS)).placed(positions)
+    return Content(documents, texts, content.mentions).placed(positions)

@@ -20,10 +20,11 @@ from voorval.formats.options import Reading
 from voorval.options import listed
 from voorval.runs.beginning import Request, begin
 from voorval.runs.ending import End, Outcome, end
-from voorval.runs.folder import CONTEXT, RunFolder
+from voorval.runs.folder import RunFolder
 from voorval.runs.membership import Named
 from voorval.runs.recipe import to_remember
 from voorval.runs.share import RunSummary, Share
+from voorval.spelling.variants import DEFAULT_LANGUAGE, Rules
 from voorval.tagger.recipe import LexiconRecipe, TaggerSource
 from voorval.workers.pool import Pool
 
@@ -57,13 +58,16 @@ def tag_run(
     if frame is None and (restart or not run.manifest_path.exists()):
         _require_a_document(paths, run, job, on_notice)
     named = [Named.of(path, job.reading, folder) for path in paths]
-    job = replace(job, context=CONTEXT, for_run=True)
-    request = Request(job, shard, named, as_paths(forget), metadata, restart, frame, to_remember(recipe, folder))
+    job = replace(job, context=0, for_run=True)
+    pool = pool or Pool()
+    language = Rules.load(recipe.language if recipe else DEFAULT_LANGUAGE)
+    remembered = to_remember(recipe, folder)
+    request = Request(job, shard, named, as_paths(forget), metadata, restart, language, pool.local(), frame, remembered)
     with ExitStack() as stack:
         with run.locked():
             manifest, spelt = begin(run, request)
             stack.enter_context(run.job_lock(request.job_name))
-        share = Share(run, request, spelt, pool or Pool(), on_notice, progress)
+        share = Share(run, request, spelt, pool, on_notice, progress)
         for unused in named:
             if not unused.sample and unused.path not in spelt.values():
                 share.report_unused(unused.path)
@@ -125,6 +129,7 @@ def _completed(summary: RunSummary, outcome: Outcome, ended: End) -> RunSummary:
         summary.lacking = [own["path"] for own in manifest["inputs"] if own["unfinished"]]
     if ended.is_settled and (catalogue := manifest["catalogue"]):
         summary.undescribed = catalogue["undescribed"]
+        summary.words = catalogue["words"]
         if catalogue["ambiguity"]:
             raise VoorvalError(f"{catalogue['ambiguity']} Until then, the run has no facts for such documents.")
     return summary

@@ -72,7 +72,9 @@ def evaluate(
     if folds:
         raise VoorvalError("--folds is for passages. `voorval train` cross-validates the other tasks.")
     tagger = recipe.build()
-    documents = require_gold(gold, reading.for_layer(layer), annotator, on_notice)
+    documents = require_gold(gold, reading.for_layer(layer), annotator, on_notice, layer)
+    if any(annotated.judged for annotated in documents):
+        warn("Verdicts are on hits only, so recall here is the share of the right hits that is still found.")
     if rules:
         documents = rules.scored(documents)
     if layer == "entity":

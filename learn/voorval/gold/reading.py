@@ -20,6 +20,7 @@ from voorval.formats import table
 from voorval.formats.options import Reading
 from voorval.gold.inception import Projects, absolute
 from voorval.gold.loading import Loaded, load_annotated, text_paths
+from voorval.gold.verdict_log import as_annotations, log_named_by
 from voorval.options import OneOrMany, Options, listed
 
 Gold: TypeAlias = OneOrMany[StrPath | Annotated]
@@ -79,11 +80,18 @@ def read_annotated(
     return [replace(a, document=replace(a.document, id=names.claim(a.document.id))) for a in chosen if a]
 
 
-def require_gold(gold: Gold, reading: Reading, annotator: str | None, on_notice: NoticeHandler) -> list[Annotated]:
-    """For a `gold` argument, which has paths or documents that were read before. It must give at least one."""
+def require_gold(
+    gold: Gold, reading: Reading, annotator: str | None, on_notice: NoticeHandler, layer: str = "event"
+) -> list[Annotated]:
+    """For a `gold` argument: paths, runs with verdicts, or documents that were read before. It may not be empty."""
     given = listed(gold)
     documents = [item for item in given if isinstance(item, Annotated)]
-    if paths := [item for item in given if not isinstance(item, Annotated)]:
+    logs = {item: log_named_by(item) for item in given if not isinstance(item, Annotated)}
+    for log in filter(None, logs.values()):
+        if layer != "event":
+            raise VoorvalError(f"{log} has verdicts on events only. Leave it out.")
+        documents += as_annotations(log)
+    if paths := [item for item in given if not isinstance(item, Annotated) and not logs[item]]:
         documents += read_annotated(paths, reading, annotator=annotator, on_notice=on_notice)
     if not documents:
         raise NoDocumentsError

@@ -38,6 +38,8 @@ def across_documents(gold: Sequence[Annotated], parts: int) -> list[Split]:
 
 
 def _pieces(annotated: Annotated, count: int) -> list[Annotated]:
+    if annotated.judged:
+        return [annotated]
     sentences = segmented(annotated).sentences
     name = annotated.document.id
     starts = sorted({0, *(sentences[len(sentences) * n // count][0] for n in range(1, count) if sentences)})

@@ -73,7 +73,7 @@ def train(
         passages = read_labelled(gold, reading, on_notice, annotator)
         model = _of_passages(passages, lexicon.ontology, encoder, epochs, folds, seed, progress)
     else:
-        documents = require_gold(gold, reading, annotator, on_notice)
+        documents = require_gold(gold, reading, annotator, on_notice, LAYERS[task])
         loaded_vectors = Vectors.load(vectors, progress) if vectors else None
         spelling = Rules.load(language)
         groundwork = None if encoder else fitting_base(base, LAYERS[task], documents, spelling, lexicon.ontology)

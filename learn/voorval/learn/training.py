@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from voorval.document import Annotated, Mention
+from voorval.document import Annotated, Mention, in_order
 from voorval.errors import VoorvalError
 from voorval.gold.passages import Labelled
 from voorval.learn.base import LAYERS
@@ -18,7 +18,7 @@ from voorval.learn.pipeline import Pipeline
 from voorval.learn.spans import SpanModel
 from voorval.lexicon import Lexicon, Ontology
 from voorval.scores import Evaluation, Protocol
-from voorval.tagger import LexiconTagger
+from voorval.tagger import LexiconTagger, Tagger
 from voorval.workers.pool import Pool
 from voorval.workers.progress import Progress
 
@@ -27,9 +27,24 @@ def _examples(task: str, annotated: Annotated) -> tuple[Mention, ...]:
     return tuple(annotated.layer("entity" if task == "entities" else "event"))
 
 
+def _completed(gold: Sequence[Annotated], materials: Materials) -> list[Annotated]:
+    """Around a verdict, what is found already stands in for annotations. Else all those words would be no events."""
+    if not (partial_ones := [annotated for annotated in gold if annotated.judged]):
+        return list(gold)
+    tagger: Tagger = LexiconTagger(materials.lexicon)
+    if materials.base:
+        tagger = Pipeline(tagger, [materials.base.model], keep_base=False, layers=["event"])
+    completed = [annotated for annotated in gold if not annotated.judged]
+    for annotated, found in zip(partial_ones, tagger.annotate(partial_ones), strict=True):
+        others = (mention for mention in found if not annotated.has_looked_at(mention))
+        completed.append(replace(annotated, mentions=in_order([*annotated.mentions, *others]), judged=()))
+    return completed
+
+
 def fit(task: str, gold: Sequence[Annotated], materials: Materials | None = None) -> SpanModel:
     """A model of `triggers`, `arguments` or `entities`, neither scored nor saved."""
-    gold = [replace(annotated, mentions=_examples(task, annotated)) for annotated in gold]
+    materials = materials or Materials()
+    gold = [replace(annotated, mentions=_examples(task, annotated)) for annotated in _completed(gold, materials)]
     spans = (
         span for annotated in gold for m in annotated.mentions for span in (m.arguments if task == "arguments" else [m])
     )
@@ -38,7 +53,7 @@ def fit(task: str, gold: Sequence[Annotated], materials: Materials | None = None
             f"the documents have no labelled {task}. "
             "If the project has its own layers, name them with --event-layer or --entity-layer."
         )
-    return SPAN_MODELS[task].fit(gold, materials or Materials())
+    return SPAN_MODELS[task].fit(gold, materials)
 
 
 def _predicted(task: str, materials: Materials, split: Split) -> list[list[Mention]]:

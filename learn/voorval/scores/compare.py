@@ -32,7 +32,7 @@ def marks(annotated: Annotated, mentions: Iterable[Mention], layer: str, name: C
     """The mentions of one layer, on the document's tokens. `name` gives the type that each label counts as."""
 
     def placed() -> Iterator[tuple[Mention, str, Hashable]]:
-        for mention in mentions:
+        for mention in filter(annotated.has_looked_at, mentions):
             if layer == "argument":
                 scope = (token_range(annotated.tokens, mention.start, mention.end), name(mention.label))
                 yield from ((argument, argument.label, scope) for argument in mention.arguments)

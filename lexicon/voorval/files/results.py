@@ -12,7 +12,7 @@ from voorval.errors import VoorvalError
 from voorval.files import StrPath
 from voorval.files.outputs import check_replaceable, output_file
 from voorval.files.sheets import Sheet, loose, open_sheets
-from voorval.files.tables import table_suffix, write_table
+from voorval.files.tables import About, table_suffix, write_table
 from voorval.files.workbooks import WORKBOOK_START, was_saved_again
 
 _SAME_KIND = 0.75
@@ -26,7 +26,12 @@ def check_table_output(path: StrPath) -> None:
 
 
 def save_table(
-    frames: Iterable[pl.DataFrame], path: StrPath, *, for_people: Collection[str] = (), bom: bool = False
+    frames: Iterable[pl.DataFrame],
+    path: StrPath,
+    *,
+    for_people: Collection[str] = (),
+    bom: bool = False,
+    about: About = None,
 ) -> None:
     """Write at least one frame, in the format that the suffix names.
 
@@ -36,9 +41,9 @@ def save_table(
     suffix = table_suffix(path)
     frames = iter(frames)
     first = next(frames)
-    computed = [name for name in first.columns if name not in for_people]
+    computed = [name for name in (*first.columns, *(about or ())) if name not in for_people]
     with output_file(path, partial(_holds_work, computed), editable=suffix != ".parquet") as temporary:
-        write_table(chain([first], frames), temporary, suffix, bom=bom)
+        write_table(chain([first], frames), temporary, suffix, bom=bom, about=about)
 
 
 def _holds_work(computed: Collection[str], path: Path, changed: bool) -> bool:

@@ -19,6 +19,7 @@ from voorval.files import StrPath
 from voorval.files.sheets import FORMULA_START, escape
 
 SUFFIXES = (".parquet", ".csv", ".tsv", ".jsonl", ".xlsx")
+About = dict[str, str] | None
 _WORKSHEET_ROWS = 1_048_576
 _WORKSHEET_CELL = 32_767
 
@@ -30,17 +31,28 @@ def table_suffix(path: StrPath) -> str:
     return suffix
 
 
-def write_table(frames: Iterable[pl.DataFrame], path: Path, suffix: str, *, bom: bool = False) -> None:
-    """Write at least one frame to a new file, in the format of the suffix. `bom` tells Excel that a CSV is UTF-8."""
+def write_table(
+    frames: Iterable[pl.DataFrame], path: Path, suffix: str, *, bom: bool = False, about: About = None
+) -> None:
+    """Write at least one frame to a new file, in the format of the suffix. `bom` tells Excel that a CSV is UTF-8.
+
+    What is said `about` the table goes in Parquet's metadata, or on a last sheet, or else in the last columns.
+    """
     if suffix == ".parquet":
-        _write_parquet(frames, path)
+        _write_parquet(frames, path, about)
     elif suffix == ".xlsx":
-        _write_workbook(frames, path)
+        _write_workbook(frames, path, about)
     else:
         with open(path, "wb") as file:
             if bom and suffix != ".jsonl":
                 file.write(codecs.BOM_UTF8)
-            write_lines(frames, file, suffix)
+            write_lines((_with_about(frame, about) for frame in frames) if about else frames, file, suffix)
+
+
+def _with_about(frame: pl.DataFrame, about: dict[str, str]) -> pl.DataFrame:
+    """In each row, so that sorting and filtering keep it."""
+    names = {name: f"{name}_used" if name in frame.columns else name for name in about}
+    return frame.with_columns(pl.lit(value).alias(names[name]) for name, value in about.items())
 
 
 def parquet_bytes(frame: pl.DataFrame, **options: Any) -> bytes:
@@ -61,7 +73,7 @@ def write_lines(frames: Iterable[pl.DataFrame], file: IO[bytes], suffix: str) ->
         file.write(text.encode())
 
 
-def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
+def _write_parquet(frames: Iterable[pl.DataFrame], path: Path, about: About) -> None:
     """polars cannot append to Parquet, only pull from a source; so it runs in a thread and is fed."""
     frames = iter(frames)
     first = next(frames)
@@ -81,7 +93,7 @@ def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
     table = register_io_source(source, schema=first.schema)
     with ThreadPoolExecutor(1) as thread:
-        writing = thread.submit(_sink, table, path)
+        writing = thread.submit(_sink, table, path, about)
         try:
             for frame in chain([first], frames):
                 feed(frame)
@@ -90,15 +102,15 @@ def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
         writing.result()
 
 
-def _sink(table: pl.LazyFrame, path: Path) -> None:
+def _sink(table: pl.LazyFrame, path: Path, about: About) -> None:
     try:
-        table.sink_parquet(path, compression="snappy", statistics=False, row_group_size=50_000)
+        table.sink_parquet(path, compression="snappy", statistics=False, row_group_size=50_000, metadata=about)
     except pl.exceptions.ComputeError as error:
         # polars reports a full disk under this name.
         raise OSError(str(error)) from error
 
 
-def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
+def _write_workbook(frames: Iterable[pl.DataFrame], path: Path, about: About) -> None:
     """Rows past a worksheet's limit go on to the next."""
     import xlsxwriter
 
@@ -130,6 +142,10 @@ def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
                 elif value is not None:
                     sheet.write(row, column, value)
             row += 1
+    if about:
+        sheet = workbook.add_worksheet("About")
+        for row, cells in enumerate(about.items()):
+            sheet.write_row(row, 0, [cell[:_WORKSHEET_CELL] for cell in cells])
     try:
         workbook.close()
     except xlsxwriter.exceptions.FileCreateError as error:

@@ -22,6 +22,7 @@ _COLUMNS = {
     "aliases": ("aliases", "alias"),
     "place_roles": ("place_roles",),
     "time_roles": ("time_roles",),
+    "subject": ("subject",),
 }
 _STEM = 5
 _RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -42,6 +43,8 @@ class EventType(NamedTuple):
     place_roles: tuple[str, ...] = ()
     time_roles: tuple[str, ...] = ()
     """Both name roles and entity labels, and hold for every type of the ontology."""
+    subject: tuple[str, ...] = ()
+    """For what befalls a thing only once: the entity label of that thing's name, and then those of its other words."""
 
 
 def split_list(cell: str) -> list[str]:
@@ -158,6 +161,7 @@ class Ontology:
                 "aliases": "; ".join(event_type.aliases),
                 "place_roles": "; ".join(event_type.place_roles),
                 "time_roles": "; ".join(event_type.time_roles),
+                "subject": "; ".join(event_type.subject),
             }
             for event_type in self
         ]
@@ -198,7 +202,9 @@ def _type_of(row: Mapping[str, str]) -> EventType:
     aliases = tuple(split_list(row.get("aliases", "")))
     places = tuple(split_list(row.get("place_roles", "")))
     times = tuple(split_list(row.get("time_roles", "")))
-    return EventType(row["name"], row.get("parent") or None, row.get("definition", ""), roles, aliases, places, times)
+    subject = tuple(split_list(row.get("subject", "")))
+    lists = (roles, aliases, places, times, subject)
+    return EventType(row["name"], row.get("parent") or None, row.get("definition", ""), *lists)
 
 
 def _read_turtle(path: Path) -> Iterator[EventType]:

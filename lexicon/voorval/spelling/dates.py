@@ -30,13 +30,14 @@ class Months:
             (name, number) for year in (own, *_bundled()) for number, month in enumerate(year, 1) for name in month
         ]
         self.names = [(normalise(name), number) for name, number in names]
+        self._pattern = re.compile("|".join(f"{re.escape(name)}()" for name, _ in self.names))
         self._numbers: dict[str, int | None] = {}
 
     def number(self, word: str) -> int | None:
         """From 1 to 12; None if the word names no month."""
         if word not in self._numbers:
-            whole = normalise(word) + "$"
-            self._numbers[word] = next((number for name, number in self.names if whole.startswith(name)), None)
+            found = self._pattern.match(normalise(word) + "$")
+            self._numbers[word] = self.names[found.lastindex - 1][1] if found and found.lastindex else None
         return self._numbers[word]
 
 
@@ -134,3 +135,13 @@ def period_of(year: int, month: int | None = None, day: int | None = None) -> Pe
         return date(year, 1, 1), date(year, 12, 31)
     first = date(year, month, 1 if day is None else day)
     return first, first if day else first.replace(day=calendar.monthrange(year, month)[1])
+
+
+def period_text(first: date | None, last: date | None) -> str:
+    """As briefly as it can be said: 1661, 1661-08, 1661-08-17, or two such with "to" between them."""
+    if not first or not last:
+        return ""
+    is_of_months = first.day == 1 and last.day == calendar.monthrange(last.year, last.month)[1]
+    is_of_years = is_of_months and (first.month, last.month) == (1, 12)
+    length = len("1661" if is_of_years else "1661-08" if is_of_months else "1661-08-17")
+    return " to ".join(dict.fromkeys(day.isoformat()[:length] for day in (first, last)))

@@ -25,6 +25,23 @@ _ACCENTS = re.compile(rb"\xcc[\x80-\xbf]|\xcd[\x80-\xaf]")
 _PAIRS = ("alternations", "prefixes", "misreadings", "derivations")
 _LISTS = ("suffixes", "glued", "short_vowels", "never")
 _STRIPPED = b"#"
+_WORD_LISTS = {
+    "editions": (
+        "ditto",
+        "first_day",
+        "last_day",
+        "before_day",
+        "between_days",
+        "before_year",
+        "closing",
+        "index",
+        "preface",
+        "archaic",
+    ),
+    "reports": ("directions", "before_agents"),
+}
+_NAMED_IN_ORDER = {"weekdays": 7, "more_months": 12}
+MOST_ODDS = 3
 
 
 @dataclass(frozen=True)
@@ -40,7 +57,11 @@ class Rules:
     short_vowels: tuple[bytes, ...] = ()
     never: tuple[bytes, ...] = ()
     table: dict[str, Any] = field(default_factory=dict)
-    """As it was written."""
+    """As it was written, but for the next two, which have no bearing on what is tagged."""
+    reports: dict[str, list[str]] = field(default_factory=dict)
+    """Words that bear on an event's place and subject."""
+    editions: dict[str, Any] = field(default_factory=dict)
+    """How editions write their dates, and by which words their editors are known."""
     language: str = "none"
     """The name or file that they were loaded by."""
 
@@ -66,6 +87,11 @@ class Rules:
     @classmethod
     def from_table(cls, table: dict[str, Any]) -> "Rules":
         """From the content of a language file."""
+        table = dict(table)
+        editions = table.pop("editions", {})
+        reports = table.pop("reports", {})
+        _check_section("editions", editions)
+        _check_section("reports", reports)
         if unknown := table.keys() - {*_PAIRS, *_LISTS, "months", "before_places"}:
             raise ValueError(f"unknown field '{min(unknown)}'")
         months = table.get("months", [])
@@ -81,7 +107,7 @@ class Rules:
         ):
             raise ValueError("a rule is empty, or adds or drops a ^ or $")
         lists: dict[str, Any] = {name: tuple(map(_bytes, table.get(name, []))) for name in _LISTS}
-        return cls(**pairs, **lists, table=table)
+        return cls(**pairs, **lists, table=table, reports=reports, editions=editions)
 
     def __repr__(self) -> str:
         return f"<Rules: {self.language}>"
@@ -90,11 +116,20 @@ class Rules:
     def months(self) -> Months:
         return Months(self.table.get("months", ()))
 
+    @property
+    def content(self) -> dict[str, Any]:
+        """What `from_table` makes these rules of."""
+        return self.table | {"reports": self.reports, "editions": self.editions}
+
     def keys(self, words: Iterable[bytes]) -> list[bytes]:
         """What all spellings of each folded word have in common."""
         text = _joined(words)
         text = _rewritten(text if text.isascii() else _ACCENTS.sub(b"", text), self.alternations)
         return _parted(_undoubled(text, b"".join(self.short_vowels)))
+
+    def loose_keys(self, words: Iterable[bytes]) -> list[bytes]:
+        """Keys without any double letter. In a name, or a long word, one makes no other word."""
+        return _parted(_undoubled(_joined(self.keys(words)), b""))
 
     def stems(self, keys: Iterable[bytes]) -> list[bytes]:
         """The keys without one suffix, and without an inflecting prefix."""
@@ -112,6 +147,20 @@ class Rules:
             at = -1
             while (at := word.find(right, at + 1)) >= 0:
                 yield word[:at] + wrong + word[at + len(right) :]
+
+
+def _check_section(section: str, fields: dict[str, Any]) -> None:
+    for name, value in fields.items():
+        if name in _WORD_LISTS[section]:
+            is_right = isinstance(value, list) and all(map(str.strip, value))
+        elif name in _NAMED_IN_ORDER:
+            is_right = len(value) == _NAMED_IN_ORDER[name] and all(isinstance(names, list) for names in value)
+        elif name == "editorial":
+            is_right = all(abs(int(odds)) <= MOST_ODDS and isinstance(words, str) for odds, words in value.items())
+        else:
+            raise ValueError(f"unknown field '{section}.{name}'")
+        if not is_right:
+            raise ValueError(f"{section}.{name} has the wrong shape")
 
 
 def _bytes(rule: str) -> bytes:

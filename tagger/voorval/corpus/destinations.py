@@ -10,8 +10,16 @@ from voorval.files import StrPath
 from voorval.files.outputs import refuse_an_input
 from voorval.files.receipts import is_store
 
-_FOLDERS_OF_A_RUN = ("mentions", "documents", "texts", "index", "pending", "events")
-_FILES_OF_A_RUN = ("catalogue-", "metadata", "frames.parquet")
+_FOLDERS_OF_A_RUN = ("mentions", "documents", "texts", "index", "stretches", "words", "pending", "events")
+_FILES_OF_A_RUN = (
+    "catalogue-",
+    "calendar-",
+    "vocabulary-",
+    "metadata",
+    "frames.parquet",
+    "verdicts.csv",
+    "corrections.csv",
+)
 
 
 def check_output(output: StrPath | None, inputs: Iterable[object] = (), table: bool = True) -> None:

@@ -34,10 +34,15 @@ def text_rows(document: Document, start: int, end: int) -> Iterator[TextRow]:
             line_ids = None
 
 
+def line_ids_in(cell: str | None) -> tuple[str, ...]:
+    """Those that a row holds."""
+    return () if cell is None else tuple(cell.split(_BETWEEN_IDS))
+
+
 def restored(rows: Sequence[TextRow], start: int = 0, is_long: bool = False) -> Document:
     """From an offset on, where the rows begin. The tagger finds in it what it found in the original."""
     name, page, first, text, has_markers, joined_ids = rows[0]
-    line_ids = () if joined_ids is None else tuple(joined_ids.split(_BETWEEN_IDS))
+    line_ids = line_ids_in(joined_ids)
     if len(rows) == 1 and first == start and not has_markers and not is_long:
         return Document(name, text, (Page(0, page),) if page else (), line_ids)
     has_markers = any(row[4] for row in rows)

@@ -39,7 +39,7 @@ class Job:
     traced: bool = False
     """Whether to note where each document lies, as metadata needs."""
     for_run: bool = False
-    """Whether to keep the texts too, and to end each context at a whole word."""
+    """Whether to keep the texts too."""
 
     @classmethod
     def of(cls, tagger: "Job | TaggerSource") -> "Job":
@@ -50,8 +50,7 @@ class Job:
 
     def table(self, batch: Batch) -> pl.DataFrame:
         """The mention table of a batch."""
-        boxes = self.reading.boxes
-        return mention_table(self.tagger, batch, context=self.context, boxes=boxes, whole_words=self.for_run)
+        return mention_table(self.tagger, batch, context=self.context, boxes=self.reading.boxes)
 
 
 class Seam(NamedTuple):

@@ -84,9 +84,15 @@ class Annotated:
     annotator: str | None = None
     finished: bool = True
     """False where the source says that the annotator is not done."""
+    judged: tuple[Span, ...] = ()
+    """If there are any, only the events in these spans were looked at."""
 
     def __repr__(self) -> str:
         return f"<Annotated {self.document.id!r}: {counted(len(self.mentions), 'mention')}>"
+
+    def has_looked_at(self, mention: Mention) -> bool:
+        """Whether the annotations say anything of a mention's words."""
+        return not self.judged or any(mention.start < end and start < mention.end for start, end in self.judged)
 
     def layer(self, name: str) -> list[Mention]:
         """The mentions of `event` or `entity`."""

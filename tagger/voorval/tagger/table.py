@@ -14,13 +14,8 @@ from voorval.tagger.batch import Batch
 _BREAK = rf"(\w)[{BREAK_MARKS}]\s+[{BREAK_MARKS}]?(\w)"
 
 
-def mention_table(
-    tagger: Tagger, batch: Batch, *, context: int = 0, boxes: bool = False, whole_words: bool = False
-) -> pl.DataFrame:
-    """The mentions in a batch, a row for each.
-
-    With `whole_words`, a word that the context would cut is left out of it.
-    """
+def mention_table(tagger: Tagger, batch: Batch, *, context: int = 0, boxes: bool = False) -> pl.DataFrame:
+    """The mentions in a batch, a row for each."""
     found = tagger.find(batch)
     starts = found["start"].to_numpy()
     ends = found["end"].to_numpy()
@@ -39,13 +34,9 @@ def mention_table(
     if "trigger" in columns:
         columns["trigger"] -= pl.Series(offsets)
     if context:
-        first, last = _context_limits(batch, starts)
-        first = np.maximum(starts - context, first)
-        last = np.minimum(ends + context, last)
-        if whole_words:
-            first, last = batch.folded.whole_words(first, last)
-        columns["left"] = batch.slices(first, starts).str.replace_all(r"\s+", " ")
-        columns["right"] = batch.slices(ends, last).str.replace_all(r"\s+", " ")
+        first, last = context_spans(batch, starts, ends, context)
+        columns["left"] = on_one_line(batch.slices(first, starts))
+        columns["right"] = on_one_line(batch.slices(ends, last))
     if boxes:
         spans = zip(owners.tolist(), columns["start"], columns["end"], strict=True)
         columns["box"] = pl.Series([_box(batch.documents[i], a, b) for i, a, b in spans], dtype=pl.String)
@@ -73,15 +64,20 @@ def with_argument_column(mentions: pl.DataFrame) -> pl.DataFrame:
     return mentions.join(arguments, on=["document", "start", "layer"], how="left", maintain_order="left")
 
 
-def _context_limits(batch: Batch, starts: Offsets) -> tuple[Offsets, Offsets]:
-    """Context stops at the document's edges and at page markers."""
+def on_one_line(texts: pl.Series) -> pl.Series:
+    """With one space for each run of white space."""
+    return texts.str.replace_all(r"\s{2,}|[^\S ]", " ")
+
+
+def context_spans(batch: Batch, starts: Offsets, ends: Offsets, width: int) -> tuple[Offsets, Offsets]:
+    """The spans with so many characters more on each side. They stop at the document's edges and at page markers."""
     edges: list[int] = []
     for document, offset in zip(batch.documents, batch.starts.tolist(), strict=True):
         edges += [offset, *(offset + edge for span in document.hidden for edge in span)]
         edges.append(offset + len(document.text))
     limits = np.array(edges, np.intp)
     after = limits.searchsorted(starts, "right")
-    return limits[after - 1], limits[after]
+    return np.maximum(starts - width, limits[after - 1]), np.minimum(ends + width, limits[after])
 
 
 def _box(document: Document, start: int, end: int) -> str | None:

@@ -1,5 +1,6 @@
 """The words of a folded text as arrays, so that work per word needs no Python step."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -38,7 +39,10 @@ class Words(NamedTuple):
         return [text[a:b] for a, b in zip(self.starts[which].tolist(), self.ends[which].tolist(), strict=True)]
 
     def hashes(self) -> NDArray[np.uint64]:
-        """Never 0. Made of the first and last eight bytes, and for the few longer words, of all of them."""
+        """Never 0, and the same on every machine: runs store them.
+
+        Made of the first and last eight bytes, and for the few longer words, of all of them.
+        """
         eights = np.ndarray(len(self.text), "<u8", self.text + bytes(8), strides=(1,))
         lengths = self.ends - self.starts
         mask = _FIRST_BYTES[np.minimum(lengths, 8)]
@@ -46,8 +50,23 @@ class Words(NamedTuple):
         tails = eights[np.maximum(self.ends - 8, self.starts)] & mask
         hashes = (hashes ^ (hashes >> np.uint64(29)) ^ tails) * _MIX[1]
         long = np.flatnonzero(lengths > _LONGEST_HASHED)
-        hashes[long] = np.array([hash(word) for word in self.spelt(long)], np.int64).view(np.uint64)
+        hashes[long] ^= np.array([zlib.crc32(word) for word in self.spelt(long)], np.uint64) * _MIX[0]
         return np.asarray(hashes | np.uint64(1), np.uint64)
+
+
+class PlacedWords(NamedTuple):
+    """A batch's words, with their hashes and their offsets in its text."""
+
+    words: Words
+    hashes: NDArray[np.uint64]
+    starts: Offsets
+    ends: Offsets
+
+    @classmethod
+    def of(cls, batch: Batch) -> "PlacedWords":
+        """All of them."""
+        words = Words.of(batch.folded)
+        return cls(words, words.hashes(), *batch.folded.source_spans(words.starts, words.ends, in_order=True))
 
 
 class WordCache:
@@ -59,12 +78,14 @@ class WordCache:
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return WordCache, ()
 
-    def numbers(self, words: Words, judge: Callable[[list[bytes]], NDArray[np.intp]]) -> Offsets:
+    def numbers(
+        self, words: Words, judge: Callable[[list[bytes]], NDArray[np.intp]], hashes: NDArray[np.uint64] | None = None
+    ) -> Offsets:
         """`judge` gives each of some distinct words a number from 0 to two million."""
         if self._slots is None:
             self._slots = np.zeros(1 << _SLOT_BITS, np.uint64)
         # A hash's top bits choose the slot, which holds the other bits and, in their place, the number.
-        hashes = words.hashes()
+        hashes = words.hashes() if hashes is None else hashes
         rest = np.uint64(64 - _SLOT_BITS)
         slots = (hashes >> rest).view(np.intp)
         checks = hashes << np.uint64(_SLOT_BITS)

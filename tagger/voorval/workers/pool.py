@@ -23,6 +23,8 @@ R = TypeVar("R")
 _WORTH_A_POOL = 10
 _RUN_AHEAD = 16
 _ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+# loky would replace a worker that has grown, and the new one would wait for its function for ever.
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 _function: Callable[[Any], Any]
 
 
@@ -35,6 +37,10 @@ class Pool:
         check_range("workers", workers, 1)
         self._workers = workers
         self._executor: Any = None
+
+    def local(self) -> "Pool":
+        """Another pool, of as many processes on this machine."""
+        return Pool(self._workers)
 
     def start(self, preload: str = "") -> None:
         """Start the workers now, so that they import `preload` while this process prepares the job."""
@@ -49,7 +55,9 @@ class Pool:
             self._functions = get_context().Queue()
             self._functions.cancel_join_thread()
             arguments = (self._functions, preload, os.getpid())
-            self._executor = ProcessPoolExecutor(self._helpers, initializer=_start, initargs=arguments, env=_ONE_THREAD)
+            self._executor = ProcessPoolExecutor(
+                self._helpers, initializer=_start, initargs=arguments, env=_ONE_THREAD | _NO_RESTARTS
+            )
             self._executor.submit(int)
 
     def map(

@@ -4,13 +4,15 @@ import { Clash, inTurn, save, undoing } from "./saving.js";
 
 export function setUpReading(detail, adding) {
   const steps = [];
+  const closer = Object.assign(document.createElement("button"), { id: "close", textContent: "Close" });
+  closer.addEventListener("click", () => choose(null));
   const failed = (error) => say(`Not saved. ${error.message}`);
 
   function choose(mark) {
     one("mark.chosen")?.classList.remove("chosen");
     detail.classList.toggle("filled", Boolean(mark));
     mark?.classList.add("chosen");
-    if (mark) detail.replaceChildren(one("template", mark).content.cloneNode(true));
+    if (mark) detail.replaceChildren(closer, one("template", mark).content.cloneNode(true));
   }
 
   // The server knows which words a decision touches.
@@ -58,7 +60,7 @@ export function setUpReading(detail, adding) {
   document.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && event.target.matches("mark")) {
       event.preventDefault();
-      one("a, button", detail)?.focus();
+      one(".actions :is(a, button)", detail)?.focus();
     }
     if (event.key === "Escape" && detail.contains(event.target)) one("mark.chosen")?.focus();
   });

@@ -23,23 +23,27 @@ export function setCurator(name) {
   if (field) field.value = name.trim();
 }
 
-// Returns each row as it was `before` and as it is `now`.
-export async function save(rows, query = "") {
-  const response = await fetch(`/curate/decide${query}`, { method: "POST", body: JSON.stringify(rows) }).catch(() => {
+// Returns the server's answer, or its question. It asks for the curator's name where that is needed.
+export async function post(address, content) {
+  const response = await fetch(address, { method: "POST", body: JSON.stringify(content) }).catch(() => {
     throw new Error("The server does not answer.");
   });
-  if (response.ok) return response.json();
-  if (response.status !== 409) throw new Error(await response.text());
-  const question = await response.json();
-  if (question.ask === "overrule") throw new Clash(question);
-  if (question.ask === "new type") {
-    if (!confirm(`${question.message}\n\nMake it a new event type?`)) throw new Error(question.message);
-    return save(rows, "?new_type");
-  }
+  if (!response.ok && response.status !== 409) throw new Error(await response.text());
+  const answer = await response.json();
+  if (answer.ask !== "name") return answer;
   const name = prompt("Your name, which is kept with your decisions:");
   if (!name?.trim()) throw new Error("Decisions need a name.");
   setCurator(name);
-  return save(rows, query);
+  return post(address, content);
+}
+
+// Returns each row as it was `before` and as it is `now`.
+export async function save(rows, query = "") {
+  const answer = await post(`/curate/decide${query}`, rows);
+  if (answer.ask === "overrule") throw new Clash(answer);
+  if (answer.ask !== "new type") return answer;
+  if (!confirm(`${answer.message}\n\nMake it a new event type?`)) throw new Error(answer.message);
+  return save(rows, "?new_type");
 }
 
 // What to send to take these back. Someone else's later decision makes that a clash.
