@@ -2,9 +2,13 @@
 
 import gc
 import os
+import re
 import shutil
+import subprocess
 import time
 from contextlib import contextmanager, suppress
+
+from support import COMMAND
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox") or "firefox"
 
@@ -44,6 +48,9 @@ class ChromiumTab(Tab):
     def escape(self):
         self._page.keyboard.press("Escape")
 
+    def resize(self, width, height):
+        self._page.set_viewport_size({"width": width, "height": height})
+
     def evaluate(self, expression):
         self._page.wait_for_load_state()
         return self._page.evaluate(expression)
@@ -62,6 +69,9 @@ class FirefoxTab(Tab):
 
     def escape(self):
         self.type("\ue00c")
+
+    def resize(self, width, height):
+        self._driver.set_window_rect(width=width, height=height)
 
     def evaluate(self, expression):
         return self._driver.execute_script(f"return {expression}", sandbox=None)
@@ -93,3 +103,20 @@ def firefox():
         # Its profile would otherwise try to remove itself while Python shuts down.
         driver.instance = None
         gc.collect()
+
+
+class Server:
+    def __init__(self, *options):
+        self.options = options
+        self.port = 0
+        self.start()
+
+    def start(self):
+        command = [*COMMAND, "serve", *self.options, "--port", str(self.port)]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.entrance = self.process.stdout.readline().split()[-1]
+        self.address, self.port = re.match(r"(http://[\d.]+:(\d+))", self.entrance).groups()
+
+    def stop(self):
+        self.process.kill()
+        self.process.communicate()

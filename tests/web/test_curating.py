@@ -1,13 +1,11 @@
 """Curate and Read in real browsers. The second curator is a plain client."""
 
-import re
-import subprocess
 import time
 
 import pytest
 
 import browsers
-from support import COMMAND, needs, run, sheet, write
+from support import needs, run, sheet, write
 from voorval.lexicon import Lexicon
 
 pytestmark = needs("starlette", "uvicorn", "httpx", "playwright", "chromium", "marionette_driver", browsers.FIREFOX)
@@ -18,28 +16,7 @@ HEADER = "form,label,decision,spellings,neighbours\n"
 ROWS = [f"w{n},{TYPES[n % 3]},,{'wa; wb' * (n == 0)},{'schip 30%; zee 9%' * (n == 0)}\n" for n in range(120)]
 
 
-@pytest.fixture(scope="module", params=[browsers.chromium, browsers.firefox])
-def tab(request):
-    with request.param() as opened:
-        yield opened
-
-
-class Server:
-    def __init__(self, *options):
-        self.options = options
-        self.port = 0
-        self.start()
-
-    def start(self):
-        command = [*COMMAND, "serve", *self.options, "--port", str(self.port)]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        self.entrance = self.process.stdout.readline().split()[-1]
-        self.address, self.port = re.match(r"(http://[\d.]+:(\d+))", self.entrance).groups()
-
-    def stop(self):
-        self.process.kill()
-        self.process.communicate()
-
+class Server(browsers.Server):
     def decide_as_ben(self, word, decision, seen=0):
         import httpx
 

@@ -91,7 +91,8 @@ def test_foreign_hosts_sites_and_large_uploads_are_refused(project):
     ):
         assert client.post("/curate/decide", json=row, headers=headers).status_code == 403
     assert decisions(project) == {}
-    assert client.post("/try", files={"file": ("a.txt", b"x" * (33 << 20))}).status_code == 413
+    refused = client.post("/try", files={"file": ("a.txt", b"x" * (33 << 20))}, headers={"accept": "text/html"})
+    assert refused.status_code == 413 and "<nav" in refused.text
     assert client.post("/curate/decide", content=(b" " * (1 << 20) for _ in range(33))).status_code == 413
 
 
@@ -150,7 +151,7 @@ def test_a_bar_leads_to_what_it_counts_and_wider_dates_are_drawn_apart(project):
     client = client_for(project)
     timeline = client.get("/explore/timeline?type=Uprising").text
     assert "1661: 1 in" in timeline and "Somewhere in 1660–1662: 1 in" in timeline
-    (address,) = set(re.findall(r'<a href="(/explore\?[^"]*from=[^"]*)"', timeline))
+    (address,) = set(re.findall(r'<a href="(/explore\?[^"]*from=1661[^"]*)"', timeline))
     page = client.get(html.unescape(address)).text
     assert "<h2>1 mention</h2>" in page and "1 mention in documents whose dates reach beyond" in page
     assert client.get("/explore/mentions.csv").content.startswith(codecs.BOM_UTF8)

@@ -117,7 +117,7 @@ def _print_hits(
     "--by",
     multiple=True,
     metavar="NAME",
-    help="type, form, status, document, volume, month, year, decade, period or metadata; repeatable. [default: type]",
+    help="type, form, term, status, volume, month, year, decade, period or metadata; repeatable. [default: type]",
 )
 @click.option("--years", type=click.IntRange(1), default=1, metavar="N", help="The length of a period. [default: 1]")
 @click.option("--cooccurrence", is_flag=True, help="Count the pages that two types share.")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import polars as pl
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -41,7 +42,14 @@ def _in_years(period: int | str) -> float:
 
 def _drawn(run: StoredRun, query: Query, by: str) -> dict[str, Any]:
     counts = Counts(run, query, [by])
-    spans = counts.unplaced().drop_nulls("first").top_k(_MOST_SPANS, by="words").sort("first", "last").to_dicts()
+    spans = (
+        counts.unplaced()
+        .drop_nulls("first")
+        .filter(pl.col("count") > 0)
+        .top_k(_MOST_SPANS, by="words")
+        .sort("first", "last")
+        .to_dicts()
+    )
     table, is_corrected = as_corrected(counts.table())
     bars: list[dict[str, Any]] = [
         row | _bounds(row["period"], by, query) | {"x": _in_years(row["period"])}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -16,7 +15,7 @@ from voorval.runs.stored import StoredRun
 from voorval.spelling.fold import Offsets
 from voorval.tagger.batch import BATCH_SIZE, Batch
 from voorval.tagger.table import as_an_item, context_spans, on_one_line
-from voorval.tagger.words import PlacedWords
+from voorval.tagger.words import Words
 from voorval.wordindex.finding import FILE_SPAN
 
 OPEN, CLOSE = "\ue000", "\ue001"
@@ -101,13 +100,12 @@ class Excerpts:
         texts = ["".join(own) + text[at:end] for own, at, end in zip(pieces, done, ends.tolist(), strict=True)]
         return pl.Series(texts, dtype=pl.String)
 
-    @cached_property
-    def _placed(self) -> PlacedWords:
-        return PlacedWords.of(self._batch)
-
     def _word_ends(self, stops: Offsets) -> Offsets:
         """The index knows how long a word is, but not how it is broken."""
-        return self._placed.ends[self._placed.starts.searchsorted(stops) - 1]
+        folded = self._batch.folded
+        words = Words.of(folded)
+        own = words.starts.searchsorted(folded.offsets(stops - 1), "right") - 1
+        return folded.source_offsets(words.ends[own] - 1) + 1
 
 
 def excerpts_of(run: StoredRun, rows: pl.DataFrame) -> Iterator[Excerpts]:

@@ -59,6 +59,10 @@ class Counts:
         self._units, unit_of_stretch = _units(run, self.selection.scope.is_kept, self.periods, facts)
         if run.has_models:
             found = found.with_columns(pl.col("form").fill_null(as_an_item(pl.col("text")).str.to_lowercase()))
+        if is_judged and "label" in self.keys:
+            # A hit of another type is wrong in its own type's row, whatever was asked for.
+            is_retyped = pl.col("verdict").is_in([event_type.name for event_type in run.ontology])
+            found = found.with_columns(outcome=pl.when(is_retyped).then(pl.lit("wrong")).otherwise("outcome"))
         judged = [lots(found), found["outcome"]] if is_judged else []
         found = found.select(*needed, unit=unit_of_stretch[found["stretch"].to_numpy()])
         self._found = found.with_columns(pl.col(pl.String).cast(pl.Categorical)).with_columns(judged).lazy()
@@ -69,6 +73,8 @@ class Counts:
         of_hits = OF_MENTIONS | ({"status": "status"} if run.has_status else {})
         if run.has_status and "argument" in run.manifest["labels"] and not self.query.is_of_words:
             of_hits |= {name: name for name in SUMMARIES if name not in run.facts}
+        if self.query.is_of_words:
+            of_hits["term"] = "term"
         facts = {}
         for name in names:
             if name == "status" and name not in run.facts:

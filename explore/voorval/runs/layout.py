@@ -11,12 +11,17 @@ import polars as pl
 
 from voorval.document import Document
 from voorval.editions.conventions import Conventions
+from voorval.editions.lines import line_table, lines_of
 from voorval.editions.stretches import Cutter
 from voorval.formats.text import text_document
+from voorval.spelling.fold import Offsets
 from voorval.spelling.variants import Rules
 from voorval.tagger.batch import Batch, in_batches
 from voorval.tagger.words import PlacedWords
 from voorval.wordindex.postings import Indexer
+
+# Each step has a cost of its own, so they are taken for several batches together.
+_LINES_AT_ONCE = 100_000
 
 
 class Layout(NamedTuple):
@@ -48,18 +53,61 @@ class Typesetter:
 
     def layout(self, texts: pl.DataFrame) -> Layout:
         """Of a part's rows of text, of which there is at least one."""
-        indexer = Indexer()
-        pieces = []
-        offset = 0
+        draft = self.draft()
+        draft.add(texts)
+        return draft.finished()
+
+    def draft(self) -> "Draft":
+        """For texts that come a few at a time."""
+        return Draft(self._cutter)
+
+
+class Draft:
+    """A layout in the making."""
+
+    def __init__(self, cutter: Cutter) -> None:
+        self.pages = 0
+        self._cutter = cutter
+        self._indexer = Indexer()
+        self._stretches: list[pl.DataFrame] = []
+        self._lines: list[pl.DataFrame] = []
+        self._starts: list[Offsets] = []
+        self._offset = 0
+
+    def add(self, texts: pl.DataFrame, batch: Batch | None = None) -> None:
+        """If the rows came from a `batch` whose documents are just those pages, that is not folded again."""
+        self.pages += texts.height
+        size = (len(texts), texts["text"].str.len_chars().to_numpy().sum() + len(texts) + 1)
+        if batch and size == (len(batch.starts), len(batch.text)):
+            self._add(batch, texts["text"])
+            return
         done = 0
         for pages in in_batches(map(page_document, texts["text"].to_list(), texts["has_markers"].to_list())):
-            batch = Batch(pages)
-            placed = PlacedWords.of(batch)
-            indexer.add(batch, placed, offset)
-            own = self._cutter.stretches(batch, texts["text"][done : done + len(pages)], placed)
-            rows = batch.owners(own["at"].to_numpy())
-            edges = np.append(batch.starts, len(batch.text)) + offset
-            pieces.append(own.with_columns(pl.col("at") + offset, page_at=edges[rows], page_end=edges[rows + 1] - 1))
-            offset += len(batch.text) - 1
+            self._add(Batch(pages), texts["text"][done : done + len(pages)])
             done += len(pages)
-        return Layout(pl.concat(pieces), indexer.content())
+
+    def finished(self) -> Layout:
+        """Once there is at least one page."""
+        self._cut()
+        return Layout(pl.concat(self._stretches), self._indexer.content())
+
+    def _add(self, batch: Batch, texts: pl.Series) -> None:
+        placed = PlacedWords.of(batch)
+        self._indexer.add(batch, placed, self._offset)
+        lines = lines_of(batch, texts, placed, self._cutter.conventions)
+        self._lines.append(lines.with_columns(lines["at"] + self._offset))
+        self._starts.append(batch.starts + self._offset)
+        self._offset += len(batch.text) - 1
+        if sum(map(len, self._lines)) >= _LINES_AT_ONCE:
+            self._cut()
+
+    def _cut(self) -> None:
+        if not self._lines:
+            return
+        starts = np.concatenate(self._starts)
+        own = self._cutter.stretches(line_table(self._lines), starts)
+        rows = starts.searchsorted(own["at"].to_numpy(), "right") - 1
+        ends = np.append(starts[1:] - 1, self._offset)
+        self._stretches.append(own.with_columns(page_at=starts[rows], page_end=ends[rows]))
+        self._lines = []
+        self._starts = []

@@ -186,6 +186,8 @@ class Query:
                 yield from ((name, f"{column}={one}") for column, values in value.items() for one in values)
             elif name == "arguments":
                 yield from ((name, "=".join(filter(None, pair))) for pair in value)
+            elif (name, value) == ("within", PAGE):
+                yield name, "page"
             elif name in ("text", "without"):
                 yield name, "|".join(value)
             else:

@@ -66,6 +66,8 @@ class Selection:
         spelling = pl.col("spelling").cast(pl.String)
         columns = {name: pl.lit(None, kind) for name, kind in (*FOUND.items(), ("status", pl.String()))}
         columns |= {"position": pl.col("at"), "form": spelling, "text": spelling, "source": pl.lit("text")}
+        if "term" in wanted:
+            found = found.with_columns(term=pl.Series(sought.terms)[found["asked"]])
         if wanted & {"doc", "start", "end"}:
             stretches = found["stretch"]
             shift = self.run.column("start")[stretches] - self.run.column("at")[stretches]

@@ -55,7 +55,7 @@ class RunSummary(Summary):
         source = max(self.words.get("source", 0), 1)
         lines = []
         if dated := self.words.get("dated"):
-            lines.append(f"The text's own dates hold for {dated / source:.0%} of its words.")
+            lines.append(f"The text's own dates hold for {dated / source:.1%} of its words.")
         if left_out := sum(apparatus.values()):
             kinds = ", ".join(f"{count:,} in {what}" for what, count in apparatus.items() if count)
             lines.append(
@@ -87,10 +87,9 @@ class _Worked(NamedTuple):
 
 
 def _work(job: Job, typesetter: Typesetter, shard: list[Item]) -> _Worked:
-    results = tag_shard(job, shard)
-    texts = [result.texts for result in results if isinstance(result, Tagged) and result.texts is not None]
-    pages = sum(map(len, texts))
-    return _Worked(results, typesetter.layout(pl.concat(texts)) if pages else None, pages)
+    draft = typesetter.draft()
+    results = tag_shard(job, shard, draft.add)
+    return _Worked(results, draft.finished() if draft.pages else None, draft.pages)
 
 
 class _Done:

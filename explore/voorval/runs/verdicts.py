@@ -57,12 +57,9 @@ def with_verdicts(run: StoredRun, hits: pl.DataFrame, query: Query) -> pl.DataFr
     judged = run.recent.get(("verdicts", verdicts_version(run)), lambda: _placed(run))
     verdict = pl.col("verdict")
     fitting = [RIGHT, *(query.status or STATUSES)]
-    is_another_type = ~verdict.is_in([RIGHT, WRONG, UNSURE, *STATUSES])
-    if query.types and query.layer == "event":
-        is_another_type &= verdict.is_in(sorted(run.ontology.select(query.types)))
-    outcome = (
-        pl.when(verdict.is_in(fitting) | is_another_type).then(pl.lit(RIGHT)).when(verdict == UNSURE).then(verdict)
-    )
+    if query.layer == "event":
+        fitting += run.ontology.select(query.types)
+    outcome = pl.when(verdict.is_in(fitting)).then(pl.lit(RIGHT)).when(verdict == UNSURE).then(verdict)
     judged = judged.with_columns(outcome=outcome.otherwise(pl.lit(WRONG)))
     return hits.join(judged, on=_HIT, how="left", nulls_equal=True, maintain_order="left")
 

@@ -4,21 +4,22 @@ It is a row of blocks. Each has four numbers, and then the arrays of `WordBlock`
 """
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voorval.spelling.fold import Offsets, ranges
+from voorval.spelling.fold import Bytes, Offsets, ranges
 from voorval.tagger.batch import Batch
 from voorval.tagger.words import PlacedWords
 
 Hashes = NDArray[np.uint64]
 _STEP_BITS = 8
 _LONGEST_STEP = (1 << _STEP_BITS) - 1
-_BLOCK = 1 << 32 - _STEP_BITS
-"""Characters: a posting has its offset and its step in 32 bits."""
+_BLOCK = 1 << 23
+"""Characters. A posting has its offset and its step in 32 bits; and sorting a larger block takes much memory."""
 _TYPES = ("<u8", "<u4", "<u4", "<u4", "<u4", "u1")
 _HEADER = 32
 
@@ -84,6 +85,12 @@ def blocks_in(path: Path) -> Iterator[WordBlock]:
         yield WordBlock(base, *arrays)
 
 
+@cache
+def _capitals() -> NDArray[np.bool_]:
+    """By code point, up to those of the scripts that have none."""
+    return np.strings.isupper(np.arange(0x3000, dtype=np.uint32).view("U1"))
+
+
 class Indexer:
     """Takes batches of pages, and gives the content of the file."""
 
@@ -96,7 +103,7 @@ class Indexer:
         steps = np.diff(placed.starts, append=0)
         steps[steps > _LONGEST_STEP] = 0
         steps[placed.starts.searchsorted(batch.starts)[: None if len(steps) else 0] - 1] = 0
-        is_capital = np.strings.isupper(batch.codes[placed.starts].view("U1"))
+        is_capital = _capitals().take(batch.codes.take(placed.starts), mode="clip")
         first = 0
         while first < len(steps):
             if offset + min(placed.starts[-1], placed.starts[first] + _BLOCK - 1) >= self._base + _BLOCK:
@@ -104,11 +111,10 @@ class Indexer:
                 self._begin(offset + int(placed.starts[first]))
             own = slice(first, int(placed.starts.searchsorted(self._base + _BLOCK - offset)))
             postings = (placed.starts[own] + (offset - self._base) << _STEP_BITS) + steps[own]
-            self._postings.append(postings.astype(np.uint32))
-            self._hashes.append(placed.hashes[own])
-            self._letter_starts.append((placed.words.starts[own] + len(self._letters)).astype(np.uint32))
-            self._lengths.append((placed.words.ends[own] - placed.words.starts[own]).astype(np.uint32))
-            self._is_capital.append(is_capital[own])
+            letter_starts = placed.words.starts[own] + len(self._letters)
+            lengths = placed.words.ends[own] - placed.words.starts[own]
+            numbers = (array.astype(np.uint32) for array in (letter_starts, lengths, postings))
+            self._pieces.append((placed.hashes[own], *numbers, is_capital[own]))
             self._letters += placed.words.text
             first = own.stop
 
@@ -120,27 +126,48 @@ class Indexer:
     def _begin(self, base: int) -> None:
         self._base = base
         self._letters = bytearray()
-        self._hashes: list[Hashes] = []
-        self._postings: list[NDArray[np.uint32]] = []
-        self._letter_starts: list[NDArray[np.uint32]] = []
-        self._lengths: list[NDArray[np.uint32]] = []
-        self._is_capital: list[NDArray[np.bool_]] = []
+        self._pieces: list[tuple[NDArray[Any], ...]] = []
 
     def _close(self) -> None:
-        if not self._hashes:
+        if not self._pieces:
             return
-        hashes, order = _sorted(np.concatenate(self._hashes))
+        hashes, starts, lengths, postings, is_capital = map(np.concatenate, zip(*self._pieces, strict=True))
+        self._pieces = []
+        words = DistinctWords.of(hashes)
+        letters, edges = words.letters(np.frombuffer(self._letters, np.uint8), starts, lengths)
+        firsts = np.append(words.firsts, len(postings))
+        block = WordBlock(
+            self._base, words.hashes, firsts, edges, words.sums(is_capital), postings.take(words.order), letters
+        )
+        self._blocks.append(block.as_bytes())
+
+
+class DistinctWords(NamedTuple):
+    """Of some words with repeats: the order that groups them, where each group begins in it, and its hash."""
+
+    order: Offsets
+    firsts: Offsets
+    hashes: Hashes
+
+    @classmethod
+    def of(cls, hashes: Hashes) -> "DistinctWords":
+        """From the hashes of at least one word."""
+        hashes, order = _sorted(hashes)
         firsts = np.append(0, np.flatnonzero(hashes[1:] != hashes[:-1]) + 1)
-        examples = order[firsts]
-        lengths = np.concatenate(self._lengths)[examples].astype(np.intp) + 1
-        letters = np.frombuffer(self._letters, np.uint8)[ranges(np.concatenate(self._letter_starts)[examples], lengths)]
+        return cls(order, firsts, hashes[firsts])
+
+    def sums(self, values: NDArray[Any], kind: type = np.uint32) -> NDArray[Any]:
+        """For each group."""
+        return np.asarray(np.add.reduceat(values.take(self.order), self.firsts, dtype=kind))
+
+    def letters(self, text: Bytes, starts: NDArray[Any], lengths: NDArray[Any]) -> tuple[Bytes, NDArray[Any]]:
+        """Each word once, with a line end after it, out of a text that has a byte after each. And their edges there."""
+        examples = self.order[self.firsts]
+        lengths = lengths[examples].astype(np.intp) + 1
+        letters = text[ranges(starts[examples], lengths)]
         ends = np.cumsum(lengths)
         letters[ends - 1] = ord("\n")
-        postings = np.concatenate(self._postings)[order]
-        capitals = np.add.reduceat(np.concatenate(self._is_capital)[order], firsts, dtype=np.uint32)
-        edges = (np.append(firsts, len(order)), np.append(0, ends))
-        block = WordBlock(self._base, hashes[firsts], *edges, capitals, postings, letters)
-        self._blocks.append(block.as_bytes())
+        return letters, np.append(0, ends)
 
 
 def _sorted(hashes: Hashes) -> tuple[Hashes, Offsets]:
@@ -151,7 +178,7 @@ def _sorted(hashes: Hashes) -> tuple[Hashes, Offsets]:
     keys.sort()
     keys &= bits
     order = keys.view(np.intp)
-    hashes = hashes[order]
+    hashes = hashes.take(order)
     if (hashes[1:] < hashes[:-1]).any():
         finer = hashes.argsort(kind="stable")
         return hashes[finer], order[finer]

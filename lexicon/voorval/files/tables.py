@@ -58,7 +58,7 @@ def _with_about(frame: pl.DataFrame, about: dict[str, str]) -> pl.DataFrame:
 def parquet_bytes(frame: pl.DataFrame, **options: Any) -> bytes:
     """A whole Parquet file, lightly compressed."""
     content = io.BytesIO()
-    frame.write_parquet(content, compression_level=1, **options)
+    frame.write_parquet(content, compression="lz4", **options)
     return content.getvalue()
 
 

@@ -94,11 +94,13 @@ class Folded(NamedTuple):
 
     def source_spans(self, starts: Offsets, ends: Offsets, in_order: bool = False) -> tuple[Offsets, Offsets]:
         """Spans of the folded text, as spans of the source."""
-        lasts = ends - 1
+        return self.source_offsets(starts, in_order), self.source_offsets(ends - 1, in_order) + 1
+
+    def source_offsets(self, offsets: Offsets, in_order: bool = False) -> Offsets:
+        """Where these bytes of the folded text stand in the source."""
         for shift in reversed(self.shifts):
-            starts = shift.back(starts, in_order)
-            lasts = shift.back(lasts, in_order)
-        return starts, lasts + 1
+            offsets = shift.back(offsets, in_order)
+        return offsets
 
     def offsets(self, source_offsets: Offsets) -> Offsets:
         """Offsets of the source, as offsets of the folded text."""

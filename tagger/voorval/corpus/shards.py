@@ -1,7 +1,7 @@
 """One function tags one shard. Pools and clusters only decide where it runs."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -105,8 +105,10 @@ def shard_name(shard: list[Item]) -> str:
     return " to ".join(dict.fromkeys((shard[0].place, shard[-1].place)))
 
 
-def tag_shard(job: Job, shard: list[Item]) -> list[Tagged | Notice]:
-    """Read and tag a shard's sources."""
+def tag_shard(
+    job: Job, shard: list[Item], on_texts: Callable[[pl.DataFrame, Batch], None] | None = None
+) -> list[Tagged | Notice]:
+    """Read and tag a shard's sources. For a run, `on_texts` sees each batch with its rows of text."""
     # Freeing one large block tells glibc to keep the batches' buffers, not to fault them in anew each time.
     np.empty(30 << 20, np.uint8)
     trace: deque[tuple[int, str]] = deque()
@@ -126,7 +128,11 @@ def tag_shard(job: Job, shard: list[Item]) -> list[Tagged | Notice]:
             tagged = Tagged(job.table(batch), listing(batch, True))
         if is_traced:
             tagged = tagged._replace(documents=with_trace(tagged.documents, batch, trace))
-        results.append(_with_texts(tagged, batch, bounds) if job.for_run else tagged)
+        if job.for_run:
+            tagged = _with_texts(tagged, batch, bounds)
+        if on_texts and tagged.texts is not None:
+            on_texts(tagged.texts, batch)
+        results.append(tagged)
     return results
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from voorval.editions.conventions import Conventions
 from voorval.editions.kinds import TextKind
+from voorval.editions.lines import matches_among
 from voorval.spelling.fold import Offsets
 
 Mask = NDArray[np.bool_]
@@ -30,13 +31,6 @@ class Judged(NamedTuple):
     is_sure: Mask
 
 
-def _where(lines: pl.DataFrame, among: Any, pattern: str) -> Mask:
-    """Which lines of a mask match."""
-    matches = np.zeros(lines.height, bool)
-    matches[among] = lines["text"].filter(among).str.contains(pattern).to_numpy()
-    return matches
-
-
 def _on_page(lines: pl.DataFrame, values: Any) -> Any:
     """For each line, the sum over its page."""
     pages = lines["page"].to_numpy()
@@ -56,7 +50,9 @@ def judged(lines: pl.DataFrame, is_heading: Mask, conventions: Conventions) -> J
     heads, is_plain_head = _heads(lines, stamps | is_heading)
     free = ~(stamps | heads)
     notes = _notes(lines, free, is_heading)
-    in_preface = _on_page(lines, _where(lines, heads, rf"(?i)^\W*\w*\W*{conventions.pattern('preface')}\W*\w*$")) > 0
+    in_preface = (
+        _on_page(lines, matches_among(lines, heads, rf"(?i)^\W*\w*\W*{conventions.pattern('preface')}\W*\w*$")) > 0
+    )
     kinds[_editorial(lines, free & ~notes, is_heading) | in_preface] = TextKind.EDITOR
     kinds[notes] = TextKind.NOTE
     kinds[_indexes(lines, conventions)] = TextKind.INDEX
@@ -71,24 +67,24 @@ def _stamps(lines: pl.DataFrame) -> Mask:
     known = (files("voorval.editions") / "stamps.txt").read_text("utf-8").splitlines()
     pattern = "|".join(f"(?:{line})" if line != line.lower() else f"(?i:{line})" for line in known)
     top, bottom, words = (lines[name].to_numpy() for name in ("top", "bottom", "words"))
-    stamps = _where(lines, ((bottom < _STAMP_LINES) | (top < 2)) & (words < 20), pattern)
+    stamps = matches_among(lines, ((bottom < _STAMP_LINES) | (top < 2)) & (words < 20), pattern)
     under = _from_first(lines, stamps & (bottom < _STAMP_LINES) & (top >= 2))
-    return np.asarray(stamps | (under & ~_where(lines, under & (words > 6), r"(?:\p{Ll}{4}.*){3}")))
+    return np.asarray(stamps | (under & ~matches_among(lines, under & (words > 6), r"(?:\p{Ll}{4}.*){3}")))
 
 
 def _heads(lines: pl.DataFrame, taken: Mask) -> tuple[Mask, Mask]:
     """Lines at a page's top with few small letters; and those of them that have a page number too."""
     top, bottom, words, months = (lines[name].to_numpy() for name in ("top", "bottom", "words", "months"))
     is_high = (top < _HEAD_LINES) & (bottom >= 2) & (words < 18) & ~taken
-    is_prose = _where(lines, is_high, r"(?:\b\p{Ll}{3,}\b.*){3}|\b\p{Ll}{6,}\b.*\b\p{Ll}{6,}")
-    has_small_letters = _where(lines, is_high, r"\p{Ll}{3}")
-    is_numbered = _where(lines, is_high, _PAGE_NUMBER)
-    has_gap = _where(lines, is_numbered, r"\S\s{3,}\S")
-    has_capitals = _where(lines, is_high, r"\p{Lu}{3}")
-    is_dated = (months > 0) & _where(lines, is_high, r"\d{4}\W*(?:\d{1,4}\W?)?$|^\S+ \S+$")
+    is_prose = matches_among(lines, is_high, r"(?:\b\p{Ll}{3,}\b.*){3}|\b\p{Ll}{6,}\b.*\b\p{Ll}{6,}")
+    has_small_letters = matches_among(lines, is_high, r"\p{Ll}{3}")
+    is_numbered = matches_among(lines, is_high, _PAGE_NUMBER)
+    has_gap = matches_among(lines, is_numbered, r"\S\s{3,}\S")
+    has_capitals = matches_among(lines, is_high, r"\p{Lu}{3}")
+    is_dated = (months > 0) & matches_among(lines, is_high, r"\d{4}\W*(?:\d{1,4}\W?)?$|^\S+ \S+$")
     looks_like_one = is_high & ~is_prose & (~has_small_letters | has_gap | (is_dated & (is_numbered | (top == 0))))
     # Above a head there is only noise.
-    is_text = is_high & ~looks_like_one & _where(lines, is_high, r"\p{Ll}{5}")
+    is_text = is_high & ~looks_like_one & matches_among(lines, is_high, r"\p{Ll}{5}")
     heads = looks_like_one & ~_from_first(lines, is_text | ((top < _HEAD_LINES) & taken & (words > 3)))
     has_content = heads & (has_capitals | is_dated | has_gap)
     # Under a whole head, a line in capitals is a title of the source.
@@ -108,8 +104,8 @@ def _notes(lines: pl.DataFrame, free: Mask, is_heading: Mask) -> Mask:
     per_word = down_to_the_foot(odds) / np.maximum(down_to_the_foot(words), 1)
     may_open = free & (top > 1) & (down_to_the_foot(is_heading) == 0)
     is_short = down_to_the_foot(1) <= 4
-    opens = _where(lines, may_open & (per_word > np.where(is_short, -0.8, -0.15)), _NOTE_MARK)
-    opens |= _where(lines, may_open & (per_word > 0.25) & (odds > 0), _BARE_NOTE_MARK)
+    opens = matches_among(lines, may_open & (per_word > np.where(is_short, -0.8, -0.15)), _NOTE_MARK)
+    opens |= matches_among(lines, may_open & (per_word > 0.25) & (odds > 0), _BARE_NOTE_MARK)
     return np.asarray(_from_first(lines, opens) & free)
 
 
@@ -138,9 +134,13 @@ def _editorial(lines: pl.DataFrame, free: Mask, is_heading: Mask) -> Mask:
 def _indexes(lines: pl.DataFrame, conventions: Conventions) -> Mask:
     """Whole pages of names with numbers, or with the title of an index."""
     top, words, numbers = (lines[name].to_numpy() for name in ("top", "words", "numbers"))
-    entries = _on_page(lines, _where(lines, _on_page(lines, numbers) > 0.2 * _on_page(lines, words), _INDEX_ENTRY))
+    entries = _on_page(
+        lines, matches_among(lines, _on_page(lines, numbers) > 0.2 * _on_page(lines, words), _INDEX_ENTRY)
+    )
     title = rf"(?i)^\W*(?:(?:\d+|[ivxl]+)\W+)?(?:\w+ )?{conventions.pattern('index')}\b"
-    has_title = _where(lines, top < _HEAD_LINES, title) & ~_where(lines, top < _HEAD_LINES, r"\p{Ll}{3}.*\s.*\p{Ll}{3}")
+    has_title = matches_among(lines, top < _HEAD_LINES, title) & ~matches_among(
+        lines, top < _HEAD_LINES, r"\p{Ll}{3}.*\s.*\p{Ll}{3}"
+    )
     return np.asarray(
         (entries >= np.maximum(0.35 * _on_page(lines, np.ones(len(top))), 5)) | (_on_page(lines, has_title) > 0)
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ _LOOK_ALIKES = ("35", "39", "29", "17", "38", "08", "06", "09", "56", "68", "14"
 _MISREAD = 0.4
 _JUNE_AND_JULY = {6, 7}
 _TO_A_WHOLE_DATE = 0.3
+_TO_A_NAMED_MONTH = 0.3
+"""Shares of what a leap, and going on, cost otherwise."""
+_UNNAMED_MONTH = 0.8
 _STEP = 0.15
 """What it costs to move on to a later day."""
 _FIRST_WEEKDAY = 3
@@ -100,43 +104,59 @@ class Days:
         return sighting.weight * np.maximum(1 - costs, 0)
 
     def likeliest(self, sightings: Sequence[Sighting], per_day: float, going_back: float) -> list[int]:
-        """For each, a row of these days. Going on costs `per_day`, and any leap at most `going_back`.
-
-        A leap to a date that names its month and year costs less.
-        """
-        slope = ((self.numbers - self.numbers[0]) * per_day).astype(np.float32)
-        downhill = slope + np.float32(_STEP)
-        best = np.zeros(len(slope), np.float32)
+        """For each, a row of these days. Going on costs `per_day`, and a leap `going_back`."""
+        # A long entry has the same head on page after page.
+        runs = [(sighting, len(list(same))) for sighting, same in groupby(sightings)]
+        sightings = [one._replace(weight=one.weight * count) if count > 1 else one for one, count in runs]
+        days = (self.numbers - self.numbers[0]) * per_day
+        # A mere day is of the month before it, and nothing leaps to it.
+        to_a_day = _Way.of(days + np.cumsum(self.of_month == 1) * _UNNAMED_MONTH, np.inf)
+        to_a_month = _Way.of(days * _TO_A_NAMED_MONTH, going_back)
+        to_a_year = to_a_month._replace(leap=going_back * _TO_A_WHOLE_DATE)
+        best = np.zeros(len(days), np.float32)
         path: list[int] = []
         # A very long volume is decided a piece at a time.
-        size = max(_MOST_CELLS // len(slope), 50)
+        size = max(_MOST_CELLS // len(days), 50)
         for first in range(0, len(sightings), size):
             own = sightings[first : first + size]
-            table = np.empty((len(own), len(slope)), np.float32)
-            leaps = [going_back * (_TO_A_WHOLE_DATE if one.month and one.year else 1) for one in own]
-            for row, sighting, leap in zip(table, own, leaps, strict=True):
-                np.add(best, slope, out=row)
+            ways = [to_a_year if one.year else to_a_month if one.month else to_a_day for one in own]
+            table = np.empty((len(own), len(days)), np.float32)
+            for row, sighting, way in zip(table, own, ways, strict=True):
+                np.add(best, way.slope, out=row)
                 np.maximum.accumulate(row, out=row)
-                row -= downhill
+                row -= way.downhill
                 np.maximum(row, best, out=row)
-                np.maximum(row, best.max() - leap, out=row)
+                if way is not to_a_day:
+                    np.maximum(row, best.max() - way.leap, out=row)
                 row += self.scores(sighting)
                 best = row
-            path += _traced(table, slope, leaps)
+            path += _traced(table, ways)
             best = best - best.max()
-        return path
+        return [at for at, (_, count) in zip(path, runs, strict=True) for _ in range(count)]
 
 
-def _traced(table: Any, slope: Any, leaps: list[float]) -> list[int]:
+class _Way(NamedTuple):
+    """What it costs to come to a sighting: the difference in `slope` and a step, or else a `leap`."""
+
+    slope: Any
+    downhill: Any
+    leap: float
+
+    @classmethod
+    def of(cls, slope: Any, leap: float) -> "_Way":
+        return cls(slope.astype(np.float32), (slope + _STEP).astype(np.float32), leap)
+
+
+def _traced(table: Any, ways: list[_Way]) -> list[int]:
     """Back from the best end, through whichever earlier day gave each its score."""
     at = int(table[-1].argmax())
     path = [at]
-    for row, leap in zip(table[-2::-1], leaps[:0:-1], strict=True):
+    for row, (slope, downhill, leap) in zip(table[-2::-1], ways[:0:-1], strict=True):
         best = int(row.argmax())
         if best != at:
-            near = best if best == at - 1 else int((row[: at + 1] + slope[: at + 1]).argmax())
-            ways = {at: row[at], best: row[best] - leap}
-            ways[near] = max(ways.get(near, -np.inf), row[near] + slope[near] - slope[at] - _STEP)
-            at = max(ways, key=ways.__getitem__)
+            near = int((row[: at + 1] + slope[: at + 1]).argmax())
+            scores = {best: row[best] - leap, at: row[at]}
+            scores[near] = max(scores.get(near, -np.inf), row[near] + slope[near] - downhill[at])
+            at = max(scores, key=scores.__getitem__)
         path.append(at)
     return path[::-1]

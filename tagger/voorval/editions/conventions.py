@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,11 @@ _ARCHAIC = -MOST_ODDS
 _NEUTRAL = MOST_ODDS + 1
 _IS_MONTH = 8
 _IS_NUMBER = 16
+_MAY_OPEN_AN_ENTRY = 32
+_FIELD = 21
+"""Bits. Three counts share one number, so that one pass sums them all."""
+_CLASSES = np.arange(64)
+_PACKED = _CLASSES % _IS_MONTH + (_CLASSES // _IS_MONTH % 2 << _FIELD) + (_CLASSES // _IS_NUMBER % 2 << 2 * _FIELD)
 
 
 class Conventions:
@@ -33,6 +39,8 @@ class Conventions:
         listed = self._own.get("editorial", {}).items()
         self._weights = {word.encode(): int(weight) for weight, words in listed for word in words.split()}
         self._archaic = re.compile(self.pattern("archaic").encode())
+        before, first, last, weekday = map(self.pattern, ("before_day", "first_day", "last_day", "weekdays"))
+        self._opening = re.compile(f"[0-9]|{weekday}|(?:{before}|{first}|{last})$".encode())
         self._cache = WordCache()
         self.misread_month = lru_cache(maxsize=4096)(self._misread_month)
 
@@ -47,10 +55,23 @@ class Conventions:
         """A regular expression for any word of a list."""
         return self._any(self.weekdays if name == "weekdays" else self.words(name))
 
-    def classes(self, placed: PlacedWords) -> tuple[Offsets, NDArray[np.bool_], NDArray[np.bool_]]:
-        """For each word: the log odds that it is an editor's, whether it is a month, and whether it is a number."""
-        numbers = self._cache.numbers(placed.words, self._judge, placed.hashes)
-        return (numbers & (_IS_MONTH - 1)) - _NEUTRAL, (numbers & _IS_MONTH) > 0, numbers >= _IS_NUMBER
+    def counts(self, placed: PlacedWords, firsts: Offsets) -> dict[str, NDArray[Any]]:
+        """For the words between these: the log `odds` that they are an editor's, `words`, `months` and `numbers`.
+
+        And whether the first `may_open` a journal's entry.
+        """
+        classes = np.append(self._cache.numbers(placed.words, self._judge, placed.hashes), 0)
+        words = np.diff(firsts)
+        sums = np.add.reduceat(_PACKED.take(classes), firsts[:-1]) * (words > 0)
+        odds, months, numbers = ((sums >> _FIELD * field) & ((1 << _FIELD) - 1) for field in range(3))
+        may_open = classes[firsts[:-1]] >= _MAY_OPEN_AN_ENTRY
+        return {
+            "odds": odds - _NEUTRAL * words,
+            "words": words,
+            "months": months,
+            "numbers": numbers,
+            "may_open": may_open,
+        }
 
     @staticmethod
     def _any(words: Iterable[str]) -> str:
@@ -58,7 +79,7 @@ class Conventions:
 
     @cached_property
     def _month_openings(self) -> set[bytes]:
-        return {name[:2].encode() for name, _ in self.months.names}
+        return {name.removesuffix("$")[:3].encode() for name, _ in self.months.names}
 
     def _judge(self, words: list[bytes]) -> Offsets:
         numbers = []
@@ -66,8 +87,9 @@ class Conventions:
             weight = self._weights.get(word)
             if weight is None:
                 weight = _ARCHAIC if self._archaic.search(word) else 0
-            is_month = word[:2] in self._month_openings and self.months.number(word.decode())
-            numbers.append(weight + _NEUTRAL + _IS_MONTH * bool(is_month) + _IS_NUMBER * word.isdigit())
+            is_month = word[:3] in self._month_openings and self.months.number(word.decode())
+            flags = _IS_MONTH * bool(is_month) + _IS_NUMBER * word.isdigit()
+            numbers.append(weight + _NEUTRAL + flags + _MAY_OPEN_AN_ENTRY * bool(self._opening.match(word)))
         return np.array(numbers, np.intp)
 
     def _misread_month(self, word: str) -> int | None:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from voorval.editions.conventions import Conventions
+from voorval.editions.lines import matches_among
 
 LAST_DAY = "last"
 _TOKEN = re.compile(r"\d{1,2}(?:ber|bre|bris)\b|\d{1,9}|[^\W\d_]+|\s{3,}|[-–—/]", re.IGNORECASE)
@@ -19,6 +20,7 @@ _NUMBERED = rf"^\W{{0,2}}(?:{_ORDINAL})[a-z]?[.,]? +(?:{_NAMES})"
 _SMALL_WORD = re.compile(r"\b[a-zà-ÿ]{4,}")
 _ENDS_A_SENTENCE = re.compile(r"[.:!?)\d]\W{0,3}$")
 _HEADING_LINES = 6
+_LONGEST_OPENING = 60
 _YEARS = range(1000, 2100)
 
 
@@ -82,7 +84,11 @@ class CueReader:
         last_day = rf"(?: ?(?:{between}|[-,]) ?(\d\d?){ending})?"
         month = r" {1,2}(\d?[^\W\d_]+)[^\s\w]*"
         year = rf"(?: +(?:{before_year}\W*)?(\d{{4}})\b)?"
-        self._entry = rf"{opening}{day}{last_day}{month}{year}(?:\W+({weekday}))?"
+        self._entry = rf"{opening}{day}{last_day}{month}{year}(?:\W+({weekday}))?".replace(r"\b", r"(?-u:\b)")
+        # Most lines that begin with a number are of lists, and taking a line apart costs far more than this test.
+        names = "|".join(re.escape(name.removesuffix("$")) for name, _ in conventions.months.names)
+        dated = rf"{day}{last_day} {{1,2}}(?:{names}|{conventions.pattern('ditto')}(?:\PL|$))"
+        self._likely_entry = rf"{opening}(?:{dated}|{first}|{last}|\d{{1,3}}\S{{0,4}}\. {{1,2}}(?-i:\p{{Lu}}))"
         self._closing = re.compile(rf"(?i)\b{conventions.pattern('closing')}\b")
         self.of_a_head = lru_cache(maxsize=4096)(self._of_a_head)
 
@@ -114,13 +120,15 @@ class CueReader:
     def entries(self, lines: pl.DataFrame) -> Iterator[tuple[int, Cue]]:
         """The lines that begin with a day."""
         texts = lines["text"]
-        rows = np.flatnonzero(texts.str.contains(self._entry).to_numpy())
-        parts = texts[rows].str.extract_groups(self._entry).struct.unnest()
+        rows = np.flatnonzero(matches_among(lines, lines["may_open"].to_numpy(), self._likely_entry))
+        parts = texts[rows].str.head(_LONGEST_OPENING).str.extract_groups(self._entry).struct.unnest()
         follows_a_stop = texts[(rows - 1).clip(0)].str.contains(_ENDS_A_SENTENCE.pattern).to_numpy()
         is_item = texts[rows].str.contains(r";$|\S\s{3,}\S").to_numpy() | (lines["words"].to_numpy()[rows] < 4)
         is_plain = (follows_a_stop | (lines["top"].to_numpy()[rows] <= 1)) & ~is_item
         for row, plain, found in zip(rows.tolist(), is_plain.tolist(), parts.rows(), strict=True):
             weekday_before, day, ending, last_day, word, year, weekday_after = found
+            if not word:
+                continue
             month = self._conventions.months.number(word) or 0
             is_named = not day.isdecimal()
             if month or word.lower() in self._ditto:

@@ -75,12 +75,23 @@ def dated(cues: Sequence[Placed], pages: int, limits: Span | None) -> Dated:
         for (number, is_foot, own), at in zip(sightings, path, strict=True)
     ]
     steps = list(_with_known_years(steps, limits))
-    plain = [step for step in steps if step.role not in (Role.DOUBTFUL_ENTRY, Role.BARE_DAY)]
+    years = [
+        cues[step.number].cue.year for step in steps if step.role != Role.DOUBTFUL_ENTRY and cues[step.number].cue.year
+    ]
+    outside = sum(not limits[0] - _YEAR < _new_year(year) <= limits[1] for year in years) if limits else 0
+    if outside > max(len(years), len(steps) / 2) / 2:
+        # The text and the metadata disagree, and the metadata holds.
+        return Dated([None] * len(cues), False)
+    plain = [
+        step
+        for step in steps
+        if step.role not in (Role.DOUBTFUL_ENTRY, Role.BARE_DAY) and any(cues[step.number].cue[1:])
+    ]
     fitting = sum(step.day is not None or step.month is not None for step in plain)
     leaps = sum(later.state < earlier.state for earlier, later in pairwise(steps))
     carries = has_heads or (fitting >= 0.7 * len(plain) and (has_headings or leaps <= len(steps) / 200))
     if not carries:
-        return Dated(_on_their_own(cues, steps), False)
+        return Dated(_on_their_own(cues, limits), False)
     return Dated(_periods(cues, steps, has_headings or has_heads), carries)
 
 
@@ -180,13 +191,10 @@ def _with_known_years(steps: list[_Step], limits: Span | None) -> Iterator[_Step
             yield step if is_known and is_anchored else step._replace(day=None, month=None)
 
 
-def _on_their_own(cues: Sequence[Placed], steps: list[_Step]) -> list[Span | None]:
+def _on_their_own(cues: Sequence[Placed], limits: Span | None) -> list[Span | None]:
     """Where dates are in no order, only a dateline or a head with its whole date says anything."""
-    periods: list[Span | None] = [None] * len(cues)
-    for step in steps:
-        if step.role not in _ENTRIES and step.has_year and step.month and not step.is_foot:
-            periods[step.number] = step.month if step.day is None else (step.day, step.day)
-    return periods
+    days = (None if cue.role in _ENTRIES else _as_written(cue) for cue, _ in cues)
+    return [None if day is None or (limits and not limits[0] <= day <= limits[1]) else (day, day) for day in days]
 
 
 def _periods(cues: Sequence[Placed], steps: list[_Step], is_edition: bool) -> list[Span | None]:

@@ -10,10 +10,7 @@ from voorval.editions.apparatus import judged
 from voorval.editions.conventions import Conventions
 from voorval.editions.cues import Cue, CueReader, Role
 from voorval.editions.kinds import TextKind
-from voorval.editions.lines import line_table
 from voorval.spelling.fold import Offsets
-from voorval.tagger.batch import Batch
-from voorval.tagger.words import PlacedWords
 
 CUE = pl.Schema(
     {
@@ -41,15 +38,14 @@ class Cutter:
     def __reduce__(self) -> tuple[type, tuple[Conventions]]:
         return Cutter, (self.conventions,)
 
-    def stretches(self, batch: Batch, texts: pl.Series, placed: PlacedWords) -> pl.DataFrame:
-        """A row for each, of the batch's documents, which have these `texts`. Every document has at least one.
+    def stretches(self, lines: pl.DataFrame, starts: Offsets) -> pl.DataFrame:
+        """A row for each, of a `line_table` whose documents have these `starts`. Every document has at least one.
 
-        `at` is its offset in the batch. Its `kind` stands if it `is_sure`, and else if its volume is an edition.
+        `at` is its offset. Its `kind` stands if it `is_sure`, and else if its volume is an edition.
         `mark` is a number for a short line at a page's edge, which is a stamp or a head if many pages have it.
         `goes_on` says that it opens a page in mid-sentence. `printed` is the page number in a head.
         The CUE columns have the date that it begins with.
         """
-        lines = line_table(batch, texts, placed, self.conventions)
         headings = list(self._reader.headings(lines))
         is_heading = np.zeros(lines.height, bool)
         for heading, _ in headings:
@@ -71,7 +67,12 @@ class Cutter:
             opens[1:] |= values[1:] != values[:-1]
         opens[list(cues)] = True
         rows = np.flatnonzero(opens)
-        table = pl.DataFrame([cues.get(row, _NO_CUE) for row in rows.tolist()], CUE, orient="row").with_columns(
+        cue_numbers = np.zeros(len(rows), np.intp)
+        cue_numbers[rows.searchsorted(list(cues))] = np.arange(len(cues)) + 1
+        table = pl.DataFrame(list(zip(_NO_CUE, *cues.values(), strict=True)), CUE, orient="col")[
+            cue_numbers
+        ].with_columns(
+            words=pl.Series(np.add.reduceat(lines["words"].to_numpy(), rows), dtype=pl.UInt32),
             at=lines["at"][rows],
             kind=pl.Series(kinds[rows], dtype=pl.UInt8),
             is_sure=is_sure[rows],
@@ -80,7 +81,7 @@ class Cutter:
             printed=_printed_numbers(lines, kinds)[rows],
             goes_on=(lines["top"][rows] == 0) & lines["text"][rows].str.contains(r"^\p{Ll}"),
         )
-        return _from_each_start(table, batch, placed)
+        return _from_each_start(table, starts)
 
 
 def _printed_numbers(lines: pl.DataFrame, kinds: Offsets) -> NDArray[np.uint16]:
@@ -99,7 +100,7 @@ def _marks(lines: pl.DataFrame, kinds: Offsets) -> NDArray[np.uint32]:
         is_at_an_edge & (kinds != TextKind.HEAD) & (kinds != TextKind.STAMP) & (words <= _LONGEST_MARK)
     )
     texts = lines["text"][rows]
-    is_a_title = texts.str.contains(r"^\P{Ll}") & ~texts.str.contains(r"(?:\b\p{Ll}+\b.*){4}")
+    is_a_title = texts.str.contains(r"^\P{Ll}") & ~texts.str.contains(r"(?: \p{Ll}.*){4}")
     letters = texts.filter(is_a_title).str.replace_all(r"\PL", "").str.to_lowercase()
     marks = np.zeros(lines.height, np.uint32)
     # Not polars's own hash, which changes with its version.
@@ -107,13 +108,11 @@ def _marks(lines: pl.DataFrame, kinds: Offsets) -> NDArray[np.uint32]:
     return marks
 
 
-def _from_each_start(table: pl.DataFrame, batch: Batch, placed: PlacedWords) -> pl.DataFrame:
-    """Blank lines join the first stretch, and a blank document gets one. With the `words` of each."""
-    owners = batch.owners(table["at"].to_numpy())
+def _from_each_start(table: pl.DataFrame, starts: Offsets) -> pl.DataFrame:
+    """Blank lines join the first stretch, and a blank document gets one."""
+    owners = starts.searchsorted(table["at"].to_numpy(), "right") - 1
     is_first = np.diff(owners, prepend=-1) > 0
-    table = table.with_columns(at=np.where(is_first, batch.starts[owners], table["at"]))
-    blank = pl.DataFrame({"at": np.delete(batch.starts, owners)}).with_columns(opens_page=True)
+    table = table.with_columns(at=np.where(is_first, starts[owners], table["at"]))
+    blank = pl.DataFrame({"at": np.delete(starts, owners)}).with_columns(opens_page=True)
     table = pl.concat([table, blank], how="diagonal").sort("at")
-    table = table.with_columns(pl.col(pl.String).fill_null(""), pl.col(pl.Boolean).fill_null(False)).fill_null(0)
-    firsts = placed.starts.searchsorted(table["at"].to_numpy())
-    return table.with_columns(words=pl.Series(np.diff(firsts, append=len(placed.starts)), dtype=pl.UInt32))
+    return table.with_columns(pl.col(pl.String).fill_null(""), pl.col(pl.Boolean).fill_null(False)).fill_null(0)

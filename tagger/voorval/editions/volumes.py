@@ -14,6 +14,7 @@ from voorval.editions.kinds import TextKind
 from voorval.editions.stretches import CUE
 
 _FEWEST_REPEATS = 4
+_MOST_DRIFT = 9
 _VOLUME_STEP = 1 << 32
 
 
@@ -46,7 +47,9 @@ def _printed_pages(stretches: pl.DataFrame) -> pl.Series:
     # With its volume in it, a lead is never that of another volume's page.
     pages = pages.with_columns(lead + pl.col("volume").cast(pl.Int64) * _VOLUME_STEP)
     agrees = (lead == lead.forward_fill().shift()) | (lead == lead.backward_fill().shift(-1))
-    pages = pages.with_columns(lead=pl.when(agrees).then(lead))
+    # OCR may read a whole hundred pages as another hundred, so a number must also be near the volume's usual one.
+    usual = lead.drop_nulls().mode().min().over("volume")
+    pages = pages.with_columns(lead=pl.when(agrees & ((lead - usual).abs() <= _MOST_DRIFT)).then(lead))
     printed = lead.forward_fill() - pl.col("volume").cast(pl.Int64) * _VOLUME_STEP + pl.col("page")
     known = pages.select(pl.when(lead.forward_fill() == lead.backward_fill()).then(printed).cast(pl.UInt16))
     return known.to_series()[stretches["page"] - 1]

@@ -29,7 +29,11 @@ class Words(NamedTuple):
     @classmethod
     def of(cls, folded: Folded, shortest: int = 1) -> "Words":
         """The words of at least so many bytes."""
-        gaps = np.flatnonzero(np.frombuffer(folded.exact, np.uint8) <= GAP)
+        is_gap = np.frombuffer(folded.exact, np.uint8) <= GAP
+        if shortest == 1:
+            edges = np.flatnonzero(is_gap[1:] != is_gap[:-1]).reshape(-1, 2)
+            return cls(folded.exact, edges[:, 0] + 1, edges[:, 1] + 1)
+        gaps = np.flatnonzero(is_gap)
         before = np.flatnonzero(np.diff(gaps) > shortest)
         return cls(folded.exact, gaps[before] + 1, gaps[before + 1])
 
@@ -45,28 +49,38 @@ class Words(NamedTuple):
         """
         eights = np.ndarray(len(self.text), "<u8", self.text + bytes(8), strides=(1,))
         lengths = self.ends - self.starts
-        mask = _FIRST_BYTES[np.minimum(lengths, 8)]
-        hashes = (eights[self.starts] & mask) * _MIX[0] + lengths.view(np.uint64)
-        tails = eights[np.maximum(self.ends - 8, self.starts)] & mask
-        hashes = (hashes ^ (hashes >> np.uint64(29)) ^ tails) * _MIX[1]
-        long = np.flatnonzero(lengths > _LONGEST_HASHED)
+        hashes = eights[self.starts]
+        hashes &= _FIRST_BYTES.take(lengths, mode="clip")
+        # Most words end within those eight bytes.
+        longer = np.flatnonzero(lengths > 8)
+        hashes[longer] = _mixed(hashes[longer]) ^ (eights[self.ends[longer] - 8] + lengths[longer].view(np.uint64))
+        hashes = _mixed(hashes)
+        long = longer[lengths[longer] > _LONGEST_HASHED]
         hashes[long] ^= np.array([zlib.crc32(word) for word in self.spelt(long)], np.uint64) * _MIX[0]
-        return np.asarray(hashes | np.uint64(1), np.uint64)
+        hashes |= np.uint64(1)
+        return np.asarray(hashes, np.uint64)
+
+
+def _mixed(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Changes them in place."""
+    numbers *= _MIX[0]
+    numbers ^= numbers >> np.uint64(29)
+    numbers *= _MIX[1]
+    return numbers
 
 
 class PlacedWords(NamedTuple):
-    """A batch's words, with their hashes and their offsets in its text."""
+    """A batch's words, with their hashes and where they start in its text."""
 
     words: Words
     hashes: NDArray[np.uint64]
     starts: Offsets
-    ends: Offsets
 
     @classmethod
     def of(cls, batch: Batch) -> "PlacedWords":
         """All of them."""
         words = Words.of(batch.folded)
-        return cls(words, words.hashes(), *batch.folded.source_spans(words.starts, words.ends, in_order=True))
+        return cls(words, words.hashes(), batch.folded.source_offsets(words.starts, in_order=True))
 
 
 class WordCache:
@@ -89,8 +103,9 @@ class WordCache:
         rest = np.uint64(64 - _SLOT_BITS)
         slots = (hashes >> rest).view(np.intp)
         checks = hashes << np.uint64(_SLOT_BITS)
-        numbers = self._slots[slots] ^ checks
-        unknown = np.flatnonzero(numbers >> np.uint64(_SLOT_BITS))
+        numbers = self._slots.take(slots)
+        numbers ^= checks
+        unknown = np.flatnonzero(numbers >= np.uint64(1 << _SLOT_BITS))
         _, first, inverse = np.unique(hashes[unknown], return_index=True, return_inverse=True)
         judged = judge(words.spelt(unknown[first])).astype(np.uint64)
         self._slots[slots[unknown[first]]] = checks[unknown[first]] | judged
