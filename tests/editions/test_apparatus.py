@@ -58,3 +58,23 @@ def test_what_is_no_edition_loses_nothing(here, text):
     frame = pl.DataFrame({"id": range(8), "text": [f"{'abcdefgh'[n] * 6} {text}" for n in range(8)]})
     opened = voorval.tag(frame, {"opstant": "Uprising"}, run="run")
     assert opened.count() == opened.count(apparatus=True) > 0
+
+
+@pytest.mark.parametrize(
+    ("call", "note"),
+    [
+        ("1", "1 This vessel was wrecked in 1633."),
+        ("*", "* This vessel was wrecked in 1633."),
+        ("¹", "¹This vessel was wrecked in 1633."),
+        ("", "[The letter goes on to tell how a vessel was wrecked\n(near Goa) in the same year.]\nWee doe remaine."),
+    ],
+)
+def test_notes_in_the_ways_that_editors_mark_them(here, call, note):
+    letter = (
+        f"Wee doe heare that the Eagle was wrecked upon the barre.{call} Soe wee\n" + "shall goe unto the King.\n" * 4
+    )
+    for number in range(1, 6):
+        write(here / "book" / f"{number:04}.txt", f"{number}      THE FACTORIES\n{letter}{note}\n")
+    found = voorval.tag("book", {"wrecked": "Sinking"}, run="run", language="english")
+    with pytest.warns(voorval.VoorvalWarning, match="Left out: 5 mentions"):
+        assert found.search()["right"].str.starts_with(" upon").to_list() == [True] * 5

@@ -166,3 +166,11 @@ def test_the_schermer_is_lost_in_june_1671(here):
 def test_a_journal_with_few_entries(here):
     page = "".join(f"{day} {MARK}{PROSE}" for day in ("3 Meij", "17 Julij", "2 October"))
     assert dates_of([page], "1661") == ["1661-05-03", "1661-07-17", "1661-10-02"]
+
+
+@pytest.mark.parametrize("written", ["1630/1", "1630-31", "1630[1]", "1630/1631", "1630"])
+def test_a_year_begins_in_january(here, written):
+    days = ["NOVEMBER 2, 1630", "DECEMBER 31, 1630", f"FEBRUARY 14, {written}", "APRIL 3, 1631", "JUNE 9, 1631"]
+    pages = [f"{n}. THOMAS RASTELL AT SURAT, {day}.\n{PROSE}{MARK}{PROSE}" for n, day in enumerate(days, 1)]
+    found = dates_of(pages, language="english", layout="feeds")
+    assert found == ["1630-11-02", "1630-12-31", "1631-02-14", "1631-04-03", "1631-06-09"]

@@ -67,7 +67,7 @@ def test_dropping_and_undoing(journal):
         ("--undo", "no correction"),
         ("9 --drop", "no event 9"),
         ("1 --merge", "two or more"),
-        ("1 --split 3", "1 to 2"),
+        ("1 --split 3", "has 2 reports"),
         ("1 --set plaats=x", "unknown field"),
         ("1 --set date=x", "not a date"),
     ]:
@@ -80,3 +80,24 @@ def test_verdicts_decide_what_is_a_report(journal):
     opened.judge(opened.search(types="Sinking", near="Snip").with_columns(verdict=pl.lit("happened")))
     run("cluster", "r", "-t", "Sinking")
     assert records() == [("Valck", "2"), ("Snip", "1")]
+
+
+def test_the_larger_part_keeps_the_number(journal):
+    assert table(run("correct", "r", 1, 2, "--merge"))["cluster"].to_list() == ["1"]
+    parted = table(run("correct", "r", 1, "--split", 1))
+    assert parted.select("cluster", "reports").rows() == [("1", "2"), ("2", "1")]
+
+
+def test_names_are_found_in_any_spelling_and_a_late_date_is_doubted(journal):
+    assert run("search", "r", "--events", "--participant", "Valk", "--count").stdout == "1\n"
+    assert run("search", "r", "--events", "--place", "Lucijpara", "--count").stdout == "1\n"
+    assert "later than its last report" in run("correct", "r", 1, "--set", "date=4 Junij 1761").stderr
+
+
+def test_a_run_names_the_options_that_it_was_made_with(journal):
+    assert "add `--model dutch`" in run("tag", "j", "--run", "r", status=2).stderr
+
+
+def test_a_period_without_text_is_named(journal):
+    assert "dated to it: 1669, 1670." in run("stats", "r", "--by", "year", "--from", 1669).stderr
+    assert "no text of this period" in run("search", "r", "--from", 1680).stderr

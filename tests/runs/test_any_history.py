@@ -141,7 +141,7 @@ class History(RuleBasedStateMachine):
         parts = folder.files(part["id"] for part in folder.manifest()["parts"])
         files = [path for own in parts.values() for path in own.values() if path.exists()]
         if catalogue := folder.manifest()["catalogue"]:
-            files += self.run.glob(catalogue["file"]["name"])
+            files += [path for file in catalogue["files"].values() for path in self.run.glob(file["name"])]
         if files:
             path = files[which % len(files)]
             data = path.read_bytes()
@@ -194,10 +194,9 @@ class History(RuleBasedStateMachine):
                 self.tag([])
                 assert Run(self.run).manifest["complete"]
                 self.compare()
-                assert (
-                    len(list(self.run.rglob("*.*"))) - len(list(self.run.glob(".*lock")))
-                    == 4 * len(Run(self.run).stored.parts) + 3
-                )
+                # Six files a part, three of the catalogue, the metadata and the manifest.
+                kept = len(list(self.run.rglob("*.*"))) - len(list(self.run.glob(".*lock")))
+                assert kept == 6 * len(Run(self.run).stored.parts) + 5
         finally:
             for size in self.sizes:
                 size.stop()

@@ -88,7 +88,7 @@ def test_a_random_sample_corrects_the_counts(wrecks, here):
 def test_hits_that_were_picked_by_hand_correct_nothing(wrecks):
     wrecks.judge(wrecks.search(near="hout").with_columns(verdict=pl.lit("wrong")))
     assert "corrected" not in wrecks.stats(types="Sinking").columns
-    assert "Of the 80 verdicts here" in run("stats", "r", "-t", "Sinking").stderr
+    assert "of the 80 verdicts here" in run("stats", "r", "-t", "Sinking").stderr
 
 
 def test_a_sample_of_one_year_says_nothing_of_the_other(wrecks):

@@ -160,6 +160,8 @@ def correct(run: str, events: tuple[int, ...], fields: tuple[str, ...], **given:
     if not events or fields or given["merge"] or given["split"] or given["undo"] or given["drop"] is not None:
         values = {name.strip(): value for name, _, value in (field.partition("=") for field in fields)}
         emit([voorval.correct(run, events, fields=values, **given).drop("terms", "sources")], None)
+        if given["drop"]:
+            click.echo("Dropped from the lists. --restore brings it back.", err=True)
         return
     stored = voorval.Run(run).stored
     for event in events:

@@ -55,8 +55,7 @@ def _query(request: Request) -> EventQuery:
 
 
 def _found(request: Request) -> pl.DataFrame:
-    ontology = site_of(request).run().ontology
-    return _events(request).search(ontology, _query(request), text_in(request, "sort") or "reports")
+    return _events(request).search(site_of(request).run(), _query(request), text_in(request, "sort") or "reports")
 
 
 def _shown(request: Request, records: pl.DataFrame) -> pl.DataFrame:
@@ -81,7 +80,7 @@ def events_page(request: Request) -> Response:
         "events.html",
         rows=_shown(request, found[paging.rows]).to_dicts(),
         paging=paging,
-        caveat=_events(request).unplaced_note(run.ontology, _query(request)),
+        caveat=_events(request).unplaced_note(run, _query(request)),
         has_corrections=bool(Corrections.of(run).standing()),
         **shared,
     )

@@ -33,7 +33,7 @@ def query_of(request: Request) -> Query:
         return [item.strip() for value in given(name) for item in value.split(";") if item.strip()]
 
     return Query(
-        types=given("type"),
+        types=[names.replace(",", ";") for names in given("type")],
         forms=given("form"),
         status=given("status"),
         relation=text_in(request, "relation"),

@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse, Response
 from voorval.runs.counts import Counts
 from voorval.runs.judging import Judgement, record_verdicts, sheet_to_judge, unjudged
 from voorval.runs.provenance import provenance
+from voorval.runs.rates import JUDGE_MORE
 from voorval.runs.verdicts import KEPT_CONTEXT
 from voorval.web.deciding import curator_of
 from voorval.web.explore import query_of
@@ -37,9 +38,9 @@ def judge_page(request: Request) -> Response:
 
 def _note(request: Request) -> str:
     counts = Counts(site_of(request).run(), query_of(request), [])
-    return (
-        counts.verdicts_note() if counts.is_judged else "Judge from the top down: the first ones are a random sample."
-    )
+    if not counts.is_judged:
+        return "Judge from the top down: the first ones are a random sample."
+    return counts.verdicts_note().removesuffix(JUDGE_MORE)
 
 
 def sample_file(request: Request) -> Response:

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, counted, warn
 from voorval.events.corrections_log import FIELDS, GROUP, UNDO, Correction, Corrections, anchors_of
 from voorval.events.summing import summed_up, terms_and_vectors
 from voorval.files import StrPath
@@ -60,6 +60,7 @@ def correct(
         rows = _undoing(log) if undo else list(_changes(log.next_change(), chosen, merge, listed(split), values))
         if not rows:
             raise VoorvalError("say what to change: --merge, --split, --set, --drop or --undo.")
+        _doubt_a_late_date(values.get("date"), chosen)
         log.append(rows, curator)
         before = kept.records().collect()
         reports = kept.reports().collect()
@@ -80,6 +81,13 @@ def _checked_fields(run: StoredRun, fields: Mapping[str, Any]) -> dict[str, str]
             raise VoorvalError(run.ontology.unknown(values["label"]))
         values["label"] = run.ontology[values["label"]].name
     return values
+
+
+def _doubt_a_late_date(typed: str | None, events: list[Reports]) -> None:
+    """It may be the reports' dates that are wrong, so it is not refused."""
+    last = max((report["date_end"] for reports in events for report in reports if report["date_end"]), default=None)
+    if typed and last and parse_period(typed)[0] > last:
+        warn(f"{typed} is later than its last report, of {last}. If that is a slip, --undo takes it back.")
 
 
 def _undoing(log: Corrections) -> list[Correction]:
@@ -104,5 +112,5 @@ def _changes(
 
 def _parted(reports: Reports, split: Sequence[int]) -> list[Reports]:
     if not set(split) < set(range(1, len(reports) + 1)):
-        raise VoorvalError(f"the event has reports 1 to {len(reports)}. Split off some of them, but not all.")
+        raise VoorvalError(f"the event has {counted(len(reports), 'report')}. Split off some of them, but not all.")
     return [[report for number, report in enumerate(reports, 1) if (number in split) == side] for side in (False, True)]

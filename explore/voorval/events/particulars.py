@@ -50,7 +50,7 @@ def _is_inside(inner: Row, outer: Row) -> bool:
 
 
 def _is_a_name(row: Row) -> bool:
-    return any(map(str.isupper, row["text"])) and len(row["text"]) < _LONGEST_NAME
+    return any(map(str.isupper, row["text"])) and 1 < len(row["text"]) < _LONGEST_NAME
 
 
 class Clues(NamedTuple):
@@ -158,7 +158,12 @@ class Passage:
             name = _plain(found[0]["text"])
             return Particulars(name, True, (name,))
         is_sure = event["score"] is None or event["score"] >= _SURE_WITHOUT_A_NAME
-        return Particulars(None, True, tuple(_plain(phrase["text"]) for phrase in sure if is_sure))
+        return Particulars(None, True, tuple(self._up_to_its_last_entity(phrase) for phrase in sure if is_sure))
+
+    def _up_to_its_last_entity(self, phrase: Row) -> str:
+        """A model's phrase often runs on by a word."""
+        end = max(entity["end"] for entity in self._entities if _is_inside(entity, phrase))
+        return _plain(phrase["text"][: end - phrase["start"]])
 
     def _is_a_bare_name(self, argument: Row) -> bool:
         is_known = any(_is_inside(entity, argument) for entity in self._entities)

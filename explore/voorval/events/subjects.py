@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from rapidfuzz import fuzz
 
-from voorval.spelling.fold import Offsets, fold_forms, spaced
+from voorval.spelling.fold import Offsets
 from voorval.spelling.variants import Rules
 
 UNNAMED = 0
@@ -20,8 +20,7 @@ def name_key(name: str, rules: Rules) -> str:
     """What its spellings have in common. Words before its first capital don't count."""
     words = name.split()
     first = next((at for at, word in enumerate(words) if word != word.lower()), 0)
-    printable = "".join(filter(str.isprintable, " ".join(words[first:])))
-    return b" ".join(rules.loose_keys(spaced(fold_forms([printable])[0]).split())).decode()
+    return rules.phrase_key(" ".join(words[first:]))
 
 
 def are_one_name(name: str, other: str, rules: Rules) -> bool:

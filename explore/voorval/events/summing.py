@@ -1,5 +1,6 @@
 """From linked reports to numbered events, as people have corrected them."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,10 @@ def summed_up(
 
 
 def _numbered(links: Offsets, earlier: pl.Series) -> Offsets:
-    """A cluster keeps its number while the oldest report that bore it is among its own."""
+    """A number stays with most of the reports that bore it, and a merger takes that of its largest part."""
     numbers: dict[int, int] = {}
     taken: set[int] = set()
-    for link, number in zip(links.tolist(), earlier, strict=True):
+    for (link, number), _ in Counter(zip(links.tolist(), earlier, strict=True)).most_common():
         if number and link not in numbers and number not in taken:
             taken.add(numbers.setdefault(link, number))
     fresh = [link for link in dict.fromkeys(links.tolist()) if link not in numbers]

@@ -1,5 +1,6 @@
 """What a job does to a run before it tags: it checks the settings, takes in its inputs, and drops damaged parts."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from voorval.runs import membership, version1
 from voorval.runs.folder import RunFolder
 from voorval.runs.frames import keep_frame
 from voorval.runs.manifest import Manifest, new_manifest
+from voorval.runs.recipe import as_arguments, remembered
 from voorval.runs.stored import stored_metadata
 from voorval.spelling.variants import DEFAULT_LANGUAGE, Rules
 from voorval.workers.pool import Pool
@@ -115,12 +117,19 @@ def _current_manifest(run: RunFolder, request: Request, others: list[str]) -> Ma
         remedy = "Use a new folder." if others else "Use a new folder, or --restart to discard its results."
         if not others and _FOR_RETAG.issuperset(changed):
             remedy = f"Bring it up to date with `voorval retag {run.path}`. Or u{remedy[1:]}"
+        if earlier["recipe"] and request.recipe and earlier["recipe"] != request.recipe:
+            remedy = f"To go on as it was made, {_how_it_was_made(earlier, run)}. Else: {remedy}"
         raise VoorvalError(f"{run.path} was made with another {' and '.join(changed)}. {remedy}")
     if others and (request.restart or request.job_name in others):
         raise VoorvalError(f"another `voorval tag` is at work in {run.path}. Try again when it has ended.")
     if changed or request.restart:
         return _afresh(run, earlier, request)
     return upgrade(run, stored, request.job_name, request.language) if is_first_format else stored
+
+
+def _how_it_was_made(manifest: Manifest, run: RunFolder) -> str:
+    words = as_arguments(remembered(manifest, run.path))
+    return f"add `{shlex.join(words)}`" if words else "leave out the options that choose what is found"
 
 
 def _afresh(run: RunFolder, earlier: Manifest, request: Request) -> Manifest:

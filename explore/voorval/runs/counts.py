@@ -18,11 +18,13 @@ from voorval.runs.scope import metadata_column, require_dates
 from voorval.runs.selection import Selection
 from voorval.runs.stored import StoredRun
 from voorval.runs.verdicts import has_verdicts, lots
+from voorval.spelling.dates import parse_period
 from voorval.tagger.found import SUMMARIES
 from voorval.tagger.table import as_an_item
 
 OF_MENTIONS = {"type": "label", "label": "label", "form": "form", "relation": "relation", "source": "source"}
 _FORMS_SHOWN = 5
+_GAPS_SHOWN = 8
 _EVERYTHING = pl.lit(0).alias("all")
 
 
@@ -118,6 +120,24 @@ class Counts:
             if words:
                 shares.append(f"{counted(count, self.selection.noun)} in {counted(words, 'word')} {reason}")
         return f"Counted apart: {'; '.join(shares)}." if shares else None
+
+    def gaps_note(self) -> str | None:
+        """Names the periods that have no row because no text is of them."""
+        if not self.periods:
+            return None
+        known = self._units["period"].drop_nulls().unique().to_numpy()
+        if not len(known):
+            return None
+        asked = pl.DataFrame(
+            {"day": [parse_period(edge)[0] for edge in (self.query.start, self.query.end) if edge]}, {"day": pl.Date}
+        )
+        edges = np.append(known, asked.select(self.periods.of("day")).to_series().to_numpy())
+        missing = np.setdiff1d(np.arange(edges.min(), edges.max() + 1, self.periods.years or 1), known)
+        if not len(missing):
+            return None
+        names = self._as_text(pl.DataFrame({"period": missing[:_GAPS_SHOWN]}), "period")["period"].cast(pl.String)
+        more = f" and {len(missing) - _GAPS_SHOWN:,} more" if len(missing) > _GAPS_SHOWN else ""
+        return f"No row, for want of text that is dated to it: {', '.join(names)}{more}."
 
     def forms(self) -> pl.DataFrame:
         """The count of each form in each group, most frequent first."""
@@ -216,7 +236,7 @@ def _units(
 def counted_by(run: StoredRun, query: Query, by: Sequence[str], years: int = 1) -> Counts:
     """The counts, with a warning for all that a reader of them should know."""
     counts = Counts(run, query, by, years)
-    warn_of_caveats(run, query, filter(None, [*counts.selection.notes(), counts.unplaced_note()]))
+    warn_of_caveats(run, query, filter(None, [*counts.selection.notes(), counts.unplaced_note(), counts.gaps_note()]))
     return counts
 
 

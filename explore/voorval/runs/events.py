@@ -24,7 +24,7 @@ from voorval.runs.contexts import run_places
 from voorval.runs.periods import dated_between
 from voorval.runs.query import Query
 from voorval.runs.stored import StoredRun
-from voorval.spelling.variants import DEFAULT_LANGUAGE
+from voorval.spelling.variants import DEFAULT_LANGUAGE, Rules
 
 FORMAT_VERSION = 2
 AROUND = 300
@@ -135,7 +135,8 @@ class Events:
         reports = self.reports().filter(cluster=min(number, 1 << 62)).collect()
         if reports.is_empty():
             raise VoorvalError(
-                f"there is no event {number}. `voorval search --events` gives each one's number as `cluster`."
+                f"there is no event {number}, or it was merged into another. "
+                "`voorval search --events` gives each one's number as `cluster`."
             )
         return reports.sort(_IN_TIME, nulls_last=True)
 
@@ -156,8 +157,9 @@ class Events:
         except (OSError, ValueError, EOFError) as error:
             raise VoorvalError(f"{self._folder} has a missing or damaged file. {_AFRESH}") from error
 
-    def search(self, ontology: Ontology, query: EventQuery, order: str = "reports") -> pl.DataFrame:
+    def search(self, run: StoredRun, query: EventQuery, order: str = "reports") -> pl.DataFrame:
         """The best-attested first, or by "date"."""
+        ontology = run.ontology
         conditions = [_between(query, query.overlap), pl.col("dropped") == query.dropped]
         if query.types:
             self._check_types(ontology, query.types)
@@ -170,13 +172,14 @@ class Events:
             )
         for column, text in (("place", query.place), ("participants", query.participant)):
             if text:
-                conditions.append(pl.col(column).str.to_lowercase().str.contains(text.strip().lower(), literal=True))
+                values = self.records().select(pl.col(column).drop_nulls().unique()).collect()[column]
+                conditions.append(pl.col(column).is_in(_with_the_name(values.to_list(), text, run.rules)))
         key = pl.coalesce(DATES) if order == "date" else -pl.col("reports")
         return self.records().filter(conditions).sort(key, "cluster", nulls_last=True).collect()
 
-    def unplaced_note(self, ontology: Ontology, query: EventQuery) -> str | None:
+    def unplaced_note(self, run: StoredRun, query: EventQuery) -> str | None:
         """Tells of the events that may belong to the period that was asked for, but cannot be shown to."""
-        at_any_time = self.search(ontology, query._replace(start=None, end=None))
+        at_any_time = self.search(run, query._replace(start=None, end=None))
         may_fit = _between(query, overlap=True).fill_null(True)
         fits = _between(query, query.overlap).fill_null(False)
         doubtful = at_any_time.filter(may_fit & ~fits).height
@@ -240,9 +243,19 @@ def search_events(
     warn_of_caveats(run, Query(query.types))
     events = Events.of_run(run)
     asked = EventQuery(query.types, query.start, query.end, place, participant, query.overlap)
-    if note := events.unplaced_note(run.ontology, asked):
+    if note := events.unplaced_note(run, asked):
         warn(note)
-    return shown_records(events.search(run.ontology, asked, sort), events.reports(), run, link)
+    return shown_records(events.search(run, asked, sort), events.reports(), run, link)
+
+
+def _with_the_name(values: list[str], name: str, rules: Rules) -> list[str]:
+    """Those that hold these letters, or these whole words in another spelling."""
+    asked = rules.phrase_key(name)
+    return [
+        value
+        for value in values
+        if name.strip().lower() in value.lower() or (asked and f" {asked} " in f" {rules.phrase_key(value)} ")
+    ]
 
 
 def _between(query: EventQuery, overlap: bool) -> pl.Expr:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from voorval.document import STATUSES
-from voorval.errors import ContentError, did_you_mean
+from voorval.errors import ContentError, did_you_mean, warn
 from voorval.files.frames import Table
 from voorval.files.sheets import loose, open_sheets, row_place
 from voorval.files.signing import stamp
@@ -64,13 +64,13 @@ def sheet_to_judge(hits: Hits, size: int, link: str | None, context: int | None)
 def take_sheet(run: StoredRun, sheet: Table, judge: str | None) -> int:
     """Record all of its verdicts, or none. Returns how many were new: an old sheet undoes no later verdict."""
     with open_sheets(sheet, _COLUMNS, ["verdict", "document", "start", "end"]) as sheets:
-        judgements = [
-            _in_a_row(cells, row_place(own.title, number))
-            for own in sheets
-            for number, cells in own.records()
-            if cells["verdict"]
-        ]
+        rows = [(row_place(own.title, number), cells) for own in sheets for number, cells in own.records()]
+        judgements = [_in_a_row(cells, place) for place, cells in rows if cells["verdict"]]
         verdicts = _verdicts(run, judgements, judge, _FROM_A_SHEET)
+    if skipped := [place for place, cells in rows[: len(judgements)] if not cells["verdict"]]:
+        warn(
+            f"A random sample ends at its first hit without a verdict: {skipped[0]}. Fill that in, if only with unsure."
+        )
     log = read_verdicts(verdicts_path(run))
     latest = {verdict.hit: verdict for verdict in log}
     earlier = [*latest.values(), *(verdict for verdict in log if verdict.source == _FROM_A_SHEET)]

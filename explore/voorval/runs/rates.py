@@ -7,6 +7,7 @@ import polars as pl
 
 from voorval.errors import counted
 
+JUDGE_MORE = " Go on with `voorval judge`, with the same filters."
 PER_WORDS = 10_000
 CORRECTED = (
     *("judged", "corrected", "corrected_low", "corrected_high"),
@@ -96,8 +97,8 @@ def correction_note(total: int, hits: pl.DataFrame | None, noun: str) -> str:
     if judged < min(FEWEST_VERDICTS, total):
         verdicts = counted(int(hits["outcome"].is_not_null().sum()), "verdict")
         return (
-            f"Of the {verdicts} here, {judged} are a random sample of all these {noun}s, and it takes "
-            f"{FEWEST_VERDICTS} to correct their count. Run `voorval judge` with the same filters."
+            f"The random sample of all these {noun}s has {judged} of the {verdicts} here, and it takes "
+            f"{FEWEST_VERDICTS} to correct their count.{JUDGE_MORE}"
         )
     (draws,), _ = true_counts(Sample([total], [judged], [right]))
     low, high = np.quantile(draws, _EDGES, method="inverted_cdf")

@@ -48,6 +48,16 @@ def remembered(manifest: Manifest, run: StrPath) -> dict[str, Any]:
     return options
 
 
+def as_arguments(options: dict[str, Any]) -> list[str]:
+    """Remembered options, as they are typed. Defaults are left out."""
+    words = ["--variants"] if options["variants"] else []
+    for name in (*_FILE_OPTIONS, "types", "layer", "status", "threshold"):
+        values = [] if (name, options.get(name)) == ("language", DEFAULT_LANGUAGE) else listed(options.get(name))
+        for value in values:
+            words += ["--type" if name == "types" else f"--{name}", str(value)]
+    return words
+
+
 def with_changes(options: dict[str, Any], changes: dict[str, Any], run: StrPath) -> dict[str, Any]:
     """Nothing is guessed: what the run does not remember must be among the changes."""
     options = options | {name: value for name, value in changes.items() if listed(value)}

@@ -100,6 +100,10 @@ class Selection:
             if absent := [term for number, term in enumerate(occurrences.terms) if number not in present]:
                 more = f", and {len(absent) - _MOST_NAMED} more" if len(absent) > _MOST_NAMED else ""
                 notes.append(f"Nowhere in the run: {'; '.join(absent[:_MOST_NAMED])}{more}.")
+                if any("," in term for term in absent):
+                    notes.append("Words with a comma between them are one phrase. Put | between alternatives.")
+        if (self.query.start or self.query.end) and not self.scope.may_be_in_period.any():
+            notes.append("The run has no text of this period.")
         if self.sought and not self.query.is_of_words and self.rows.is_empty():
             notes.append(
                 "With a type, --text finds the mentions that are those words. For words beside them, use --near."

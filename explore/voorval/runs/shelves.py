@@ -1,6 +1,7 @@
 """Finds the way in a run: its volumes, their pages in order, and the page of a number or a day."""
 
 import re
+from datetime import timedelta
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from voorval.spelling.dates import parse_period
 Place = tuple[str, int]
 """A document, and an offset in it."""
 _END = 10**11
+_MONTH = timedelta(days=31)
 
 
 def documents_named(run: StoredRun, part_of_name: str) -> pl.LazyFrame:
@@ -88,7 +90,15 @@ def place_of_page(run: StoredRun, volume: str, page: str) -> Place:
     if found := re.fullmatch(r"(p(?:age|\.)?|scan)? ?0*([0-9]{1,9})", asked):
         is_printed = pl.col("printed_page").cast(pl.String) == found[2]
         is_scan = pl.col("page").str.extract(r"0*(\d+)\D*$") == found[2]
-        conditions += [is_printed, is_scan] if (found[1] or "").startswith("p") else [is_scan, is_printed]
+        means_printed = (found[1] or "").startswith("p") and pages["printed_page"].is_not_null().any()
+        if means_printed and pages.filter(is_printed).is_empty():
+            distance = (pl.col("printed_page").cast(pl.Int64) - int(found[2])).abs()
+            nearest = pages.row(pages.select(distance.arg_min()).item(), named=True)
+            raise VoorvalError(
+                f"no page of {volume} is known to be p. {found[2]}. "
+                f"The nearest is p. {nearest['printed_page']}, which is {nearest['page']}."
+            )
+        conditions += [is_printed] if means_printed else [is_scan, is_printed]
     for condition in conditions:
         if (own := pages.filter(condition)).height:
             return own["document"][0], own["start"][0]
@@ -96,7 +106,7 @@ def place_of_page(run: StoredRun, volume: str, page: str) -> Place:
 
 
 def place_of_day(run: StoredRun, day: str, volume: str | None = None) -> Place:
-    """Where the text of that day, month or year begins; or else that of the first day after it."""
+    """Where the text of that day, month or year begins; or else that of the first day within a month after it."""
     first, last = parse_period(day, months=run.rules.months)
     stretches = pl.DataFrame([run.column(name) for name in ("listed", "start", "kind", "words", *DATES)])
     stretches = stretches if volume is None else _stretches_of(run, volume)
@@ -106,6 +116,8 @@ def place_of_day(run: StoredRun, day: str, volume: str | None = None) -> Place:
     if later.is_empty() or stretches.filter(pl.col("date_start") <= last).is_empty():
         raise VoorvalError(f"{volume or 'the run'} has no text of {day}.")
     best = later.row(later.select(distance.arg_min()).item(), named=True)
+    if best["date_start"] - last > _MONTH:
+        raise VoorvalError(f"{volume or 'the run'} has no text of {day}. It goes on at {best['date_start']}.")
     return run.catalogue().select("document").slice(best["listed"], 1).collect().item(), best["start"]
 
 

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from voorval.errors import ContentError, VoorvalError, at_place
+from voorval.errors import ContentError, VoorvalError, at_place, warn
 from voorval.files.sheets import open_sheets
 from voorval.files.text import decode
 from voorval.options import listed
@@ -46,7 +46,10 @@ def _read(path: Path) -> list[str]:
     if path.suffix.lower() in _TABLES:
         with open_sheets(path, _COLUMNS, []) as sheets:
             for sheet in sheets:
-                terms += [] if sheet.positions else sheet.header[:1]
+                if not sheet.positions:
+                    terms += sheet.header[:1]
+                if not sheet.positions and len(sheet.header) > 1:
+                    warn(f"{path}: '{sheet.header[0]}' is searched for too. If it is a header, change it to 'name'.")
                 terms += [cells[sheet.positions.get("term", 0)] for _, cells in sheet.rows]
     else:
         try:

@@ -17,7 +17,7 @@ from voorval.errors import ContentError, VoorvalError, did_you_mean
 from voorval.files import StrPath
 from voorval.files.text import decode
 from voorval.spelling.dates import Months
-from voorval.spelling.fold import GAP_BYTE, fold_forms
+from voorval.spelling.fold import GAP_BYTE, fold_forms, spaced
 
 DEFAULT_LANGUAGE = "dutch"
 Rewrites = tuple[tuple[bytes, bytes], ...]
@@ -126,6 +126,11 @@ class Rules:
         text = _joined(words)
         text = _rewritten(text if text.isascii() else _ACCENTS.sub(b"", text), self.alternations)
         return _parted(_undoubled(text, b"".join(self.short_vowels)))
+
+    def phrase_key(self, text: str) -> str:
+        """The loose keys of its words, with spaces between."""
+        (folded,) = fold_forms(["".join(filter(str.isprintable, text))])
+        return b" ".join(self.loose_keys(spaced(folded).split())).decode()
 
     def loose_keys(self, words: Iterable[bytes]) -> list[bytes]:
         """Keys without any double letter. In a name, or a long word, one makes no other word."""

@@ -16,8 +16,13 @@ Mask = NDArray[np.bool_]
 _STAMP_LINES = 12
 _HEAD_LINES = 3
 _PAGE_NUMBER = r"^\W?\d{1,4}\W?(?:\s{2}|$| \D)|(?:\s{2}|\D )\d{1,4}\W?$|^[IVXL]{1,6}(?:\s{2}|$)|\s{2}[IVXL]{1,6}$"
-_NOTE_MARK = r"^[(\[]?(?:\d{1,3}|[a-zA-Z*†])? ?\) ?\S"
-_BARE_NOTE_MARK = r"^(?:\d{1,2}|[*†]+) \p{Lu}"
+_NOTE_MARK = r"^[(\[]?(?:\d{1,3}|[a-zA-Z*†])? ?\) ?\S|^[¹²³⁰⁴-⁹]+ ?\pL"
+_BARE_NOTE_MARK = r"^(?:\d{1,2}\.?|\[\d{1,2}\]|[*†‡]+) ?\p{Lu}"
+_CALL = r"\p{Ll}{2}[.,;:’”)]?(?:\d{1,2}|\[\d{1,2}\]|[*†‡]+)(?:\s|$)"
+"""In the text, the mark that points to a note."""
+_NEUTRAL = -0.15
+"""The log odds for each word, from which on a text has no sign of being old."""
+_FEWEST_IN_A_SUMMARY = 8
 _INDEX_ENTRY = r"\pL[.)]?[,:] ?(?:[IVl]{1,3} )?\d+[,.\d -]*(?:[,.]|$)|^(?:[IVLl]{1,3} )?(?:\d+[,.] ?){2,}$"
 _SWITCH = 9
 """The log odds that it takes to change between the source and the editor."""
@@ -54,6 +59,7 @@ def judged(lines: pl.DataFrame, is_heading: Mask, conventions: Conventions) -> J
         _on_page(lines, matches_among(lines, heads, rf"(?i)^\W*\w*\W*{conventions.pattern('preface')}\W*\w*$")) > 0
     )
     kinds[_editorial(lines, free & ~notes, is_heading) | in_preface] = TextKind.EDITOR
+    kinds[_summaries(lines, free & ~is_heading)] = TextKind.NOTE
     kinds[notes] = TextKind.NOTE
     kinds[_indexes(lines, conventions)] = TextKind.INDEX
     kinds[heads] = TextKind.HEAD
@@ -104,9 +110,29 @@ def _notes(lines: pl.DataFrame, free: Mask, is_heading: Mask) -> Mask:
     per_word = down_to_the_foot(odds) / np.maximum(down_to_the_foot(words), 1)
     may_open = free & (top > 1) & (down_to_the_foot(is_heading) == 0)
     is_short = down_to_the_foot(1) <= 4
-    opens = matches_among(lines, may_open & (per_word > np.where(is_short, -0.8, -0.15)), _NOTE_MARK)
-    opens |= matches_among(lines, may_open & (per_word > 0.25) & (odds > 0), _BARE_NOTE_MARK)
+    opens = matches_among(lines, may_open & (per_word > np.where(is_short, -0.8, _NEUTRAL)), _NOTE_MARK)
+    bare = matches_among(lines, may_open & (per_word > _NEUTRAL) & (odds >= 0), _BARE_NOTE_MARK)
+    is_called = _on_page(lines, matches_among(lines, (_on_page(lines, bare) > 0) & ~bare, _CALL)) > 0
+    opens |= bare & (is_called | ((per_word > 0.25) & (odds > 0)))
     return np.asarray(_from_first(lines, opens) & free)
+
+
+def _summaries(lines: pl.DataFrame, free: Mask) -> Mask:
+    """Paragraphs in brackets, with which an editor sums up what is left out."""
+    texts = lines["text"]
+    bottom, words, odds = (lines[name].to_numpy() for name in ("bottom", "words", "odds"))
+    summaries = np.zeros(lines.height, bool)
+    opens = (texts.str.starts_with("(") | texts.str.starts_with("[")).to_numpy()
+    for first in np.flatnonzero(matches_among(lines, opens & free, r"^.\p{Lu}\p{Ll}")).tolist():
+        depth = 0
+        for stop, text in enumerate(texts[first : first + min(bottom[first] + 1, _LONGEST_RUN)], first + 1):
+            depth += sum(map(text.count, "([")) - sum(map(text.count, ")]"))
+            if depth <= 0:
+                count = words[first:stop].sum()
+                is_modern = count >= _FEWEST_IN_A_SUMMARY and odds[first:stop].sum() > _NEUTRAL * count
+                summaries[first:stop] = is_modern and text.rstrip(".").endswith((")", "]"))
+                break
+    return summaries
 
 
 def _editorial(lines: pl.DataFrame, free: Mask, is_heading: Mask) -> Mask:

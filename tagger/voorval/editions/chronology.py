@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from voorval.editions.cues import LAST_DAY
+from voorval.editions.cues import LAST_DAY, LAST_OLD_STYLE_MONTH
 
 _LOOK_ALIKES = ("35", "39", "29", "17", "38", "08", "06", "09", "56", "68", "14", "23", "25", "89", "59", "27")
 _MISREAD = 0.4
@@ -93,6 +93,8 @@ class Days:
         by_month[month] = 0
         years = self._distinct_years.tolist()
         by_year = [0 if year in (0, own) else _MISREAD if _alike(str(year), own) else wrong for own in years]
+        if month <= LAST_OLD_STYLE_MONTH and month and year + 1 in years:
+            by_year[years.index(year + 1)] = _MISREAD
         return by_month[self.months] + np.array(by_year, np.float32)[self._year_rows]
 
     def _scores(self, sighting: Sighting) -> Any:

@@ -13,12 +13,14 @@ from voorval.editions.conventions import Conventions
 from voorval.editions.lines import matches_among
 
 LAST_DAY = "last"
+LAST_OLD_STYLE_MONTH = 3
 _TOKEN = re.compile(r"\d{1,2}(?:ber|bre|bris)\b|\d{1,9}|[^\W\d_]+|\s{3,}|[-–—/]", re.IGNORECASE)
 _ORDINAL = r"[IVXLCDM][IVXLCDMl1]{0,11}\.?|[IVXLCDM]{3}\p{Lu}{1,8}[.,]?|\d{1,4}\."
 _NAMES = r"\p{Lu}[\p{Lu}'’.-]{2,}|\p{Lu}\pL+[ ,]+\p{Lu}"
 _NUMBERED = rf"^\W{{0,2}}(?:{_ORDINAL})[a-z]?[.,]? +(?:{_NAMES})"
 _SMALL_WORD = re.compile(r"\b[a-zà-ÿ]{4,}")
 _ENDS_A_SENTENCE = re.compile(r"[.:!?)\d]\W{0,3}$")
+_DOUBLE_YEAR = r"(1[0-9]{3}) ?[-–/\[(] ?([0-9]{1,4})\b[\])]?"
 _HEADING_LINES = 6
 _LONGEST_OPENING = 60
 _YEARS = range(1000, 2100)
@@ -91,6 +93,18 @@ class CueReader:
         self._likely_entry = rf"{opening}(?:{dated}|{first}|{last}|\d{{1,3}}\S{{0,4}}\. {{1,2}}(?-i:\p{{Lu}}))"
         self._closing = re.compile(rf"(?i)\b{conventions.pattern('closing')}\b")
         self.of_a_head = lru_cache(maxsize=4096)(self._of_a_head)
+
+    def in_new_style(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """Where the year began on 25 March, editors write February 1630/1. Such a year becomes the later one."""
+        rows = np.flatnonzero(matches_among(lines, lines["months"].to_numpy() > 0, _DOUBLE_YEAR))
+        texts = [re.sub(_DOUBLE_YEAR, self._single_year, text) for text in lines["text"][rows]]
+        return lines.with_columns(lines["text"].scatter(rows, texts)) if texts else lines
+
+    def _single_year(self, years: re.Match[str]) -> str:
+        later = str(int(years[1]) + 1)
+        before = _TOKEN.findall(years.string[: years.start()])[-4:]
+        months = list(filter(None, map(self._conventions.months.number, before)))
+        return later if later.endswith(years[2]) and months and months[-1] <= LAST_OLD_STYLE_MONTH else years[0]
 
     def headings(self, lines: pl.DataFrame) -> Iterator[tuple[range, Cue]]:
         """The lines of each numbered heading, and its date."""

@@ -46,6 +46,7 @@ class Cutter:
         `goes_on` says that it opens a page in mid-sentence. `printed` is the page number in a head.
         The CUE columns have the date that it begins with.
         """
+        lines = self._reader.in_new_style(lines)
         headings = list(self._reader.headings(lines))
         is_heading = np.zeros(lines.height, bool)
         for heading, _ in headings:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
-from voorval.errors import VoorvalError
+from voorval.errors import VoorvalError, warn
 from voorval.files import StrPath
 from voorval.files.frames import Table
 from voorval.lexicon import Lexicon, LexiconSource, Ontology
@@ -59,6 +59,8 @@ class LexiconRecipe:
         """The lexicons as they now stand on disk, together."""
         if isinstance(self.tagger, LexiconTagger):
             return self.tagger.lexicon
+        if not listed(self.lexicons) and self.language != LexiconRecipe.language:
+            warn(f"The bundled lexicon is for {LexiconRecipe.language}. For another language, give one with -l.")
         return Lexicon.load(self.lexicons, ontology=self.ontology)
 
     def build(self) -> Tagger:
