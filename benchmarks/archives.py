@@ -17,6 +17,20 @@ SEARCHES = {
     "a form, by date": ["search", "--form", "vertrock*", "--from", "1660", "--to", "1669", "-n", "50"],
     "near a word": ["search", "-t", "Sinking", "--near", "storm", "-n", "50"],
     "a common type near a word": ["search", "-t", "Arriving", "--near", "Ambon", "-n", "50"],
+    "a name, in any spelling": ["search", "--text", "Mataram", "-n", "50"],
+    "a phrase": ["search", "--text", "de Caep de Goede Hoop", "-n", "50"],
+    "a common word, by year": ["stats", "--text", "peper", "--by", "year"],
+    "near a list, on the page": [
+        "search",
+        "-t",
+        "Uprising",
+        "--near",
+        "Japara|Bantam|Cheribon|Mataram",
+        "--within",
+        "page",
+        "-n",
+        "50",
+    ],
     "near a type": ["search", "-t", "Sinking", "--near-type", "Voyage", "-n", "50"],
     "a sample": ["search", "-t", "Leaving", "--sample", "50"],
     "a count of all": ["search", "--count"],
@@ -28,6 +42,7 @@ PAGES = [
     "/explore?type=Sinking",
     "/explore?type=Translocation",
     "/explore?type=Arriving&near=Ambon",
+    "/explore?text=Mataram",
     "/explore/timeline?type=Uprising",
     "/explore/timeline?type=Translocation",
     "/read",
@@ -53,23 +68,29 @@ def runs(options):
         pages, mentions = (
             pl.scan_parquet(run / name).select(pl.len()).collect().item() for name in ("documents", "mentions")
         )
-        size = sum(path.stat().st_size for path in run.rglob("*.parquet")) / 1e6
+        size = sum(path.stat().st_size for path in run.rglob("*.*")) / 1e6
         print(f"{pages:,} pages, {mentions:,} mentions: {seconds:.0f} s, {pages / seconds:,.0f} pages/s", end=", ")
         print(f"{memory:.0f} MB of memory, {size:,.0f} MB on disk; nothing to do: {peak_memory(command)[0]:.0f} s")
 
 
+def both_runs(options):
+    """That of the journals once, and the largest that `runs` made."""
+    corpus, journals = options.data / "corpus", options.work / "run1"
+    tag = [*VOORVAL, "tag", corpus / "daghregisters.tar.gz", "--metadata", corpus / "daghregisters-dates.csv"]
+    subprocess.run([*tag, "--run", journals, "--restart"], check=True, capture_output=True)
+    return journals, options.work / "run90"
+
+
 def searches(options):
-    commands = {name: [*VOORVAL, verb, options.work / "run90", *rest] for name, (verb, *rest) in SEARCHES.items()}
-    for name, seconds in race(commands, options.repeats).items():
-        print(f"{name}: {seconds:.2f} s")
+    for run in both_runs(options):
+        commands = {name: [*VOORVAL, verb, run, *rest] for name, (verb, *rest) in SEARCHES.items()}
+        for name, seconds in race(commands, options.repeats).items():
+            print(f"{run.name} {name}: {seconds:.2f} s")
 
 
 def pages(options):
     """Each address is asked for once, so no cache can answer."""
-    corpus, journals = options.data / "corpus", options.work / "run1"
-    tag = [*VOORVAL, "tag", corpus / "daghregisters.tar.gz", "--metadata", corpus / "daghregisters-dates.csv"]
-    subprocess.run([*tag, "--run", journals], check=True, capture_output=True)
-    for run in (journals, options.work / "run90"):
+    for run in both_runs(options):
         with subprocess.Popen([*VOORVAL, "serve", run, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
             address = server.stdout.readline().split()[-1].rstrip("/")
             time.sleep(5)

@@ -29,6 +29,7 @@ def main(description, functions):
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(cases)}; default all")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "voorval-benchmarks"))
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--plain", action="store_true", help="also time voorval without the fast extra")
     parsed = parser.parse_args()
     parsed.work.mkdir(parents=True, exist_ok=True)
     parsed.release1 = parsed.data / "globalise/lexicon/lexicon_release1.csv"

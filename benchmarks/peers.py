@@ -83,7 +83,22 @@ def read_with_pagexml_tools(path):
     return "\n".join(line.text or "" for line in parse_pagexml_file(path).get_lines())
 
 
+def read_tei(path):
+    from lxml import etree
+
+    return "".join(etree.parse(path).find("{*}text").itertext())
+
+
+def read_hocr(path):
+    from lxml import etree
+
+    lines = etree.parse(path, etree.HTMLParser()).iterfind(".//span[@class='ocr_line']")
+    return "\n".join(" ".join("".join(line.itertext()).split()) for line in lines)
+
+
 PEERS = {
+    "TEI with lxml+ahocorasick_rs": (read_tei, with_ahocorasick_rs),
+    "hOCR with lxml+ahocorasick_rs": (read_hocr, with_ahocorasick_rs),
     "ahocorasick_rs": (read_text, with_ahocorasick_rs),
     "pyahocorasick": (read_text, with_pyahocorasick),
     "regex": (read_text, with_regex),
@@ -98,7 +113,7 @@ def main(name, lexicon, folder, output):
     labels = defaultdict(set)
     with open(lexicon, encoding="utf-8") as file:
         for row in csv.DictReader(file):
-            for form in filter(None, map(str.strip, row["tokens"].lower().split(";"))):
+            for form in filter(None, map(str.strip, (row.get("tokens") or row["form"]).lower().split(";"))):
                 labels[form].add(row["label"])
     read, build = PEERS[name]
     find = build(list(labels))

@@ -6,6 +6,7 @@ import re
 import sys
 import time
 from collections import Counter
+from itertools import cycle
 from pathlib import Path
 
 import polars as pl
@@ -13,29 +14,27 @@ import polars as pl
 from harness import PLAIN, VOORVAL, built, journal_pages, main, peak_memory, race
 
 PEERS = Path(__file__).with_name("peers.py")
+BUNDLED = Path(__file__).parent.parent / "lexicon/voorval/lexicon/data/dutch.csv"
 TEXT_PEERS = ["ahocorasick_rs", "pyahocorasick", "regex", "flashtext", "spacy"]
 
 
 def compare(title, folder, peers, options):
-    outputs = {}
-
-    def output(name):
-        return outputs.setdefault(name, options.work / f"{len(outputs)}.parquet")
-
-    tag = ["tag", folder, "-l", options.release1]
-    ours = {
-        "voorval": [*VOORVAL, *tag],
-        "voorval --workers 1": [*VOORVAL, *tag, "--workers", "1"],
-        "voorval, plain install": [*PLAIN, *tag],
-        "voorval, plain install, --workers 1": [*PLAIN, *tag, "--workers", "1"],
-    }
-    commands = {name: [*command, "-o", output(name)] for name, command in ours.items()}
-    commands |= {name: [sys.executable, PEERS, name, options.release1, folder, output(name)] for name in peers}
-    seconds = race(commands, options.repeats)
-    fastest = min(seconds[name] for name in peers)
-    print(f"\n{title}\n\n| Program | Seconds | Speed against the fastest peer | Rows |\n|---|--:|--:|--:|")
-    for name, taken in seconds.items():
-        print(f"| {name} | {taken:.2f} | {fastest / taken:.2f}x | {pl.read_parquet(outputs[name]).height:,} |")
+    """With each lexicon. `--plain` adds the times without the fast extra."""
+    for name, lexicon in {"release 1": options.release1, "bundled": BUNDLED}.items():
+        tag = ["tag", folder, "-l", lexicon]
+        commands = {"voorval --workers 1": [*VOORVAL, *tag, "--workers", "1"], "voorval": [*VOORVAL, *tag]}
+        if options.plain:
+            commands |= {"plain --workers 1": [*PLAIN, *tag, "--workers", "1"], "plain": [*PLAIN, *tag]}
+        commands = {label: [*command, "-o"] for label, command in commands.items()}
+        commands |= {peer: [sys.executable, PEERS, peer, lexicon, folder] for peer in peers}
+        outputs = {label: options.work / f"{number}.parquet" for number, label in enumerate(commands)}
+        for path in outputs.values():
+            path.unlink(missing_ok=True)
+        seconds = race({label: [*command, outputs[label]] for label, command in commands.items()}, options.repeats)
+        fastest = min(seconds[peer] for peer in peers)
+        print(f"\n{title}, {name}")
+        for label, taken in seconds.items():
+            print(f"  {label}: {taken:.2f} s, {fastest / taken:.2f}x, {pl.read_parquet(outputs[label]).height:,} rows")
 
 
 def volumes(options):
@@ -62,15 +61,73 @@ def small_files(options):
         pages = journal_pages(options.data)
         return ((f"{copy}/{name}", content) for copy in range(6) for name, content in pages)
 
-    compare("253 MB of text in 93,072 files", built(options.work / "pages", files), TEXT_PEERS[:2], options)
+    compare("253 MB of text in 93,072 files", built(options.work / "pages", files), TEXT_PEERS[:1], options)
+
+
+def journals(options):
+    folder = built(options.work / "journals", lambda: journal_pages(options.data))
+    compare("42 MB of text in 15,512 files", folder, TEXT_PEERS[:1], options)
+
+
+def repeated(options, name, pattern, count, changed=bytes):
+    """A folder of so many files, which are those of the pattern over and over."""
+
+    def files():
+        contents = [(path.suffix, changed(path.read_bytes())) for path in sorted(options.data.glob(pattern))]
+        return ((f"{number:04}{suffix}", data) for number, (suffix, data) in zip(range(count), cycle(contents)))
+
+    return built(options.work / name, files)
 
 
 def pagexml(options, peers=("lxml+ahocorasick_rs",)):
-    def files():
-        pages = [path.read_bytes() for path in sorted((options.data / "corpus/pagexml").iterdir())]
-        return ((f"{number:04}.xml", pages[number % len(pages)]) for number in range(8000))
+    compare("8,000 PageXML files", repeated(options, "pagexml", "corpus/pagexml/*", 8000), peers, options)
 
-    compare("8,000 PageXML files", built(options.work / "pagexml", files), peers, options)
+
+def pagexml_with_comments(options):
+    def commented(data):
+        return data.replace(b"<PcGts", b'<?xml-stylesheet href="a.xsl"?><!-- a --><PcGts', 1) + b"<!-- b -->"
+
+    folder = repeated(options, "commented", "corpus/pagexml/*", 8000, commented)
+    compare("The same, with lines outside the root", folder, ["lxml+ahocorasick_rs"], options)
+
+
+def tei(options):
+    folder = repeated(options, "tei", "formats/tei/*/*.xml", 3000)
+    compare("3,000 TEI files", folder, ["TEI with lxml+ahocorasick_rs"], options)
+
+
+def hocr(options):
+    folder = repeated(options, "hocr", "formats/hocr/*/*", 2000)
+    compare("2,000 hOCR files", folder, ["hOCR with lxml+ahocorasick_rs"], options)
+
+
+def short_rows(options):
+    """A row for each line of the journals, against the same text in one file."""
+    lines = pl.Series("text", b"\n".join(content for _, content in journal_pages(options.data)).decode().split("\n"))
+    rows = lines.filter(lines != "").to_frame().with_row_index("id")
+    (options.work / "rows.txt").write_text("\n".join(rows["text"]), "utf-8")
+    commands = {}
+    for suffix, write in {
+        "txt": id,
+        "csv": rows.write_csv,
+        "jsonl": rows.write_ndjson,
+        "parquet": rows.write_parquet,
+    }.items():
+        write(path := options.work / f"rows.{suffix}")
+        commands[suffix] = [
+            *VOORVAL,
+            "tag",
+            path,
+            "-l",
+            options.release1,
+            "--workers",
+            "1",
+            "-o",
+            options.work / "r.parquet",
+        ]
+    seconds = race(commands, options.repeats)
+    for suffix, taken in seconds.items():
+        print(f"{rows.height:,} lines as {suffix}: {taken:.2f} s, {taken / seconds['txt']:.1f} times the text's")
 
 
 def pagexml_all(options):
@@ -120,4 +177,21 @@ def memory(options):
 
 
 if __name__ == "__main__":
-    main(__doc__, [text, all_peers, small_files, pagexml, pagexml_all, cold_start, compile_forms, memory])
+    main(
+        __doc__,
+        [
+            text,
+            all_peers,
+            small_files,
+            journals,
+            pagexml,
+            pagexml_with_comments,
+            pagexml_all,
+            tei,
+            hocr,
+            short_rows,
+            cold_start,
+            compile_forms,
+            memory,
+        ],
+    )

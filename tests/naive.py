@@ -4,15 +4,18 @@ import re
 import unicodedata
 from itertools import groupby
 
+from voorval.spelling.ligatures import LETTERS_OF, PRIVATE_LETTERS
+
 BREAK = re.compile("[-„=¬⸗\u00ad]\\s+[-„=¬⸗\u00ad]?")
 
 
 def is_word(character):
-    return unicodedata.category(character)[0] in "LMN"
+    is_private = any(first <= character <= last for first, last in PRIVATE_LETTERS)
+    return unicodedata.category(character)[0] in "LMN" or is_private
 
 
 def caseless(word):
-    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", word).casefold())
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", word).casefold().translate(LETTERS_OF))
 
 
 def tokens(text):

@@ -22,6 +22,7 @@ from voorval.errors import NoDocumentsError, VoorvalError, counted, warn
 from voorval.files import StrPath
 from voorval.files.frames import is_frame
 from voorval.files.results import save_table
+from voorval.formats.left_out import left_out_note
 from voorval.lexicon import LexiconSource
 from voorval.options import Options, check_range, listed
 from voorval.tagger.recipe import LexiconRecipe, TaggerSource
@@ -92,6 +93,8 @@ def tag(
                 warn(line)
     if undescribed := tagging.summary.undescribed:
         warn(f"{counted(undescribed, 'document')} found no row in the metadata.")
+    if note := left_out_note(tagging.summary.left_out):
+        warn(note)
     return result
 
 

@@ -10,7 +10,7 @@ NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-15"
 @pytest.fixture(autouse=True, params=["pugixml", "lxml"])
 def pagexml_engine(request, monkeypatch):
     if request.param == "lxml":
-        monkeypatch.setattr("voorval.formats.pagexml.HAS_FAST_ENGINE", False)
+        monkeypatch.setattr("voorval.formats.markup.HAS_FAST_ENGINE", False)
 
 
 def equiv(text, index=""):
@@ -77,8 +77,9 @@ def test_pagexml_is_broken_where_lxml_says_so(tmp_path, data):
 
 def test_external_entities_are_not_read(tmp_path):
     secret = write(tmp_path / "secret.txt", "geheim")
-    with pytest.raises(VoorvalError, match="broken XML"):
-        text_of(tmp_path, one_line("&x;", f'<!DOCTYPE PcGts [<!ENTITY x SYSTEM "{secret.as_uri()}">]>'))
+    assert text_of(tmp_path, one_line("a &x;", f'<!DOCTYPE PcGts [<!ENTITY x SYSTEM "{secret.as_uri()}">]>')) == "a ˍ"
+    dtd = write(tmp_path / "a.dtd", '<!ENTITY x "geheim">')
+    assert text_of(tmp_path, one_line("a &x;", f'<!DOCTYPE PcGts SYSTEM "{dtd.as_uri()}">')) == "a ˍ"
 
 
 def test_pagexml_reads_one_level_and_the_preferred_reading(tmp_path):
@@ -98,3 +99,34 @@ def test_regions_follow_the_reading_order_and_can_be_chosen(tmp_path):
     assert (lines[0], len(lines)) == ("Muijterij", 4)
     assert text_of(tmp_path, content, regions=("Catch Word", "page-number")) == "3\nvervoert"
     assert len(text_of(tmp_path, content, regions=("all",)).split("\n")) == 6
+
+
+def region(name, text, more="", box="0,0 0,0"):
+    return f'<TextRegion id="{name}" {more}><Coords points="{box}"/><TextLine>{equiv(text)}</TextLine></TextRegion>'
+
+
+@pytest.mark.parametrize(
+    ("capital", "line", "expected"),
+    [("G", "esoncken is hij", "G¬\nesoncken is hij"), ("D", "E boot", "D¬\nE boot"), ("U", "heeft", "U\nheeft")],
+)
+def test_a_drop_capital_opens_its_word(tmp_path, capital, line, expected):
+    assert text_of(tmp_path, page(region("c", capital, 'type="drop-capital"') + region("p", line))) == expected
+
+
+def test_a_drop_capital_is_found_by_its_place(tmp_path):
+    body = region("h", "Kop", box="0,0 900,50") + region("p", "esoncken", box="100,100 900,500")
+    body += region("c", "G", 'custom="structure {type:DropCapitalZone;}"', "10,100 95,190")
+    assert text_of(tmp_path, page(body)) == "Kop\nG¬\nesoncken"
+
+
+def test_a_table_goes_where_transkribus_says(tmp_path):
+    def at(index):
+        return f'custom="readingOrder {{index:{index};}}"'
+
+    def table(text, index):
+        return f"<TableRegion {at(index)}><TableCell><TextLine>{equiv(text)}</TextLine></TableCell></TableRegion>"
+
+    order = "".join(f'<RegionRefIndexed index="{n}" regionRef="{name}"/>' for n, name in enumerate("ab"))
+    regions = region("b", "vier", at(3)) + table("drie", 2) + region("a", "twee", at(1)) + table("een", 0)
+    for body in (f"<ReadingOrder><OrderedGroup>{order}</OrderedGroup></ReadingOrder>{regions}", regions):
+        assert text_of(tmp_path, page(body)).split() == ["een", "twee", "drie", "vier"]

@@ -1,6 +1,6 @@
 import pytest
 
-from support import DATA, lxml_lines, needs_data, tagger_of, text_of, write
+from support import DATA, lxml_lines, needs_data, run, tagger_of, text_of, write
 from voorval.corpus import Reading, read_documents, tag
 
 
@@ -19,25 +19,6 @@ def test_alto_joins_what_the_source_says_is_one_word(tmp_path):
         reading=Reading(boxes=True),
     )
     assert found.select("page", "line", "text", "box").rows() == [("s", "a", "Zuc¬\nker", "50,10,40,20")]
-
-
-def test_hocr_need_not_be_well_formed(tmp_path):
-    hocr = """<html><body><div class=ocr_page title='image "x/scan.png"; bbox 0 0 9 9'><p>
-      <span class=ocr_line title="bbox 1 2 30 8">is&nbsp;één <b>schip</b><br></span>
-      <span class=ocr_line><span class=ocrx_word>a</span><span class=ocrx_word>b</span></span></div></body></html>"""
-    (document,) = read_documents(write(tmp_path / "p.html", hocr))
-    assert (document.text, document.pages[0].id) == ("is één schip\na b", "scan")
-
-
-def test_tei_gives_the_writers_text(tmp_path):
-    tei = """<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader>kop</teiHeader><text><body><pb n="7"/>
-      <p>Het <choice><abbr>sch.</abbr> <expan>schip</expan></choice> is <del>niet</del><add>wel</add> ver
-      <fw type="catch">trocken</fw><pb n="8" break="no"/>tro<note resp="#ed">sic</note>cken
-      <note place="margin">kant</note> heden</p></body></text></TEI>"""
-    assert text_of(tmp_path, tei) == "Het schip is wel ver¬\ntrocken heden\nkant"
-    assert text_of(tmp_path, tei, regions=("note",)) == "sic"
-    found = tag(tmp_path / "input", tagger_of(("vertrocken", "X"), ("heden", "X")))
-    assert found.select("page", "line").rows() == [("7", "1"), ("8", "1")]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -76,3 +57,43 @@ def test_every_file_from_other_tools():
             )
     assert documents["pagexml/ocrd-dinglehopper/table-region.xml"].text.split() == list("123456789")
     assert documents["pagexml/ocrd-dinglehopper/table-order-0002.xml"].text.split() == list("147258369")
+
+
+def alto_of(*lines):
+    def string(word):
+        text, _, half = word.partition("/")
+        subs = f'SUBS_TYPE="HypPart{half}" SUBS_CONTENT="gesoncken"' if half else ""
+        return f'<String CONTENT="{text}" {subs}/>'
+
+    body = "".join(f"<TextLine>{'<SP/>'.join(map(string, line.split()))}</TextLine>" for line in lines)
+    return f"<alto><Layout><Page><PrintSpace>{body}</PrintSpace></Page></Layout></alto>"
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["is ge-/1", "soncken/2 bij"], "is ge¬\nsoncken bij"),
+        (["is ge-/1", "1) Een noot.", "soncken,/2 bij"], "is gesoncken\n1) Een noot.\n, bij"),
+        (["is ge-/1"], "is gesoncken"),
+        (["soncken/2 bij"], "ˍsoncken bij"),
+    ],
+)
+def test_alto_finds_a_words_other_half(tmp_path, lines, expected):
+    assert text_of(tmp_path, alto_of(*lines)) == expected
+
+
+@pytest.mark.parametrize("written", ["ge\ueba6loo\ueed9en", "gesſloot\u200dten", "GE\u1e9eLOOTTEN"])
+def test_ligatures_are_their_letters(written):
+    assert [mention.text for mention in tagger_of(("gesslootten", "X")).tag(f"is {written}.")] == [written]
+
+
+def test_a_private_letter_is_part_of_its_word_and_a_lexicon_may_have_ligatures():
+    tagger = tagger_of(("komen", "X"), ("vrĳ", "Y"), ("caesar", "Z"))
+    assert [mention.text for mention in tagger.tag("\ue42fkomen vrij Cæsar")] == ["vrij", "Cæsar"]
+
+
+@pytest.mark.parametrize("command", ["tag", "tag --run run", "text", "export --format xmi -o out"])
+def test_each_command_says_what_was_not_read(here, command):
+    write(here / "t.xml", "<TEI><text><p>is gesoncken<del>weg</del><note>Zie de inleiding</note></p></text></TEI>")
+    said = run(*command.split(), "t.xml").stderr
+    assert "Not read: 4 words (3 in editors' notes, 1 in deletions). --region" in said

@@ -22,7 +22,7 @@ def test_a_case_for_each_rule(engine):
         assert found == [tuple(mention) for mention in case["mentions"]], case["name"]
 
 
-TRICKY = [*"abAßſsİiéeệᾳΣςσ한𐐀𐐨1", "\u0301", "\u0323", "\u0345", "한", "ﬁ", "ab", "a", "b"]
+TRICKY = ["ĳ", "\uf502", "\ue42f", *"abAßſsİiéeệᾳΣςσ한𐐀𐐨1", "\u0301", "\u0323", "\u0345", "한", "ﬁ", "ab", "a", "b"]
 GAPS = [
     " ",
     " ",

@@ -1,6 +1,7 @@
 """Tells of the inputs that gave no document, and sets the exit status."""
 
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Self
 
 import click
@@ -43,3 +44,12 @@ class Notices:
             click.echo(f"{counted(self._failed, 'input')} failed.", err=True)
             sys.stdout.flush()
             raise click.exceptions.Exit(1)
+
+
+def tell_left_out(words: Mapping[str, int]) -> None:
+    """Say how much of the inputs' text was not read, if any."""
+    from voorval.formats.left_out import left_out_note
+
+    if note := left_out_note(words):
+        sys.stdout.flush()
+        click.echo(f"\n{plain(note)}" if sys.stdout.isatty() else plain(note), err=True)

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import Counter
 from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from voorval.cli import options
-from voorval.cli.notices import Notices
+from voorval.cli.notices import Notices, tell_left_out
 from voorval.cli.output import check_named_output, emit, plain, print_rows
 from voorval.errors import NoDocumentsError, counted
 from voorval.options import Options
@@ -75,6 +76,7 @@ def _summarise(summary: "Summary", started: float) -> None:
             click.echo(plain(f"{title}: {', '.join(own)}"), err=True)
     if summary.undescribed is not None:
         click.echo(f"{counted(summary.undescribed, 'document')} found no row in the metadata.", err=True)
+    tell_left_out(summary.left_out)
 
 
 def _summarise_run(done: "RunSummary", inputs_named: int) -> None:
@@ -133,7 +135,8 @@ def text(inputs: tuple[str, ...], **given: Any) -> None:
     from voorval.corpus.reading import read_texts
 
     with Notices() as notices:
-        pieces = read_texts(inputs, Reading.of(Options(given)), notices)
+        left_out: Counter[str] = Counter()
+        pieces = read_texts(inputs, Reading.of(Options(given)), notices, left_out)
         opening = list(islice(pieces, 2))
         if not opening:
             raise NoDocumentsError
@@ -145,3 +148,4 @@ def text(inputs: tuple[str, ...], **given: Any) -> None:
                 sys.stdout.buffer.write(heading.encode())
             sys.stdout.buffer.write(piece.encode())
             previous = name
+        tell_left_out(left_out)

@@ -192,6 +192,8 @@ class Share:
         for notice in notices:
             self._report(notice)
         tagged = [result for result in results if isinstance(result, Tagged)]
+        for piece in tagged:
+            self.summary.left_out.update(piece.left_out)
         fruitful = {number for piece in tagged for number in piece.documents["item"]}
         failures = {os.path.abspath(n.place): Failure(input=n.place, cause=n.cause) for n in notices if n.failed}
         for number, found in enumerate(chunk):

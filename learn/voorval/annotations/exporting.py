@@ -25,6 +25,7 @@ from voorval.files.frames import is_frame
 from voorval.files.outputs import OutputFolder, refuse_an_input
 from voorval.files.receipts import fingerprint
 from voorval.formats import table
+from voorval.formats.left_out import left_out_note
 from voorval.formats.options import Reading
 from voorval.formats.project import Original, Project
 from voorval.formats.xmi import Cas
@@ -89,6 +90,8 @@ def export(
         sources = Inputs(text_paths(paths), reading, split=False, sidecars=True)
         _check_folder(Path(output), sources)
         loaded = load_annotated(sources, sources, reading, on_notice)
+        left_out: Counter[str] = Counter()
+        loaded = _counting(loaded, left_out)
         if group or listed(scans):
             loaded = _regrouped(loaded, target, group, texts_of(scans), sources.paths)
         exporter = _Exporter(target, Project(reading, tagger.ontology, link), tagger, sources, max_sentences)
@@ -97,7 +100,15 @@ def export(
         done = exporter.write(loaded, Path(output), on_notice, progress)
     if not done.documents and not done.kept:
         raise NoDocumentsError("the documents are empty." if done.empty else "no documents in the input.")
+    if note := left_out_note(left_out):
+        warn(note)
     return done
+
+
+def _counting(loaded: Iterable[Loaded], left_out: Counter[str]) -> Iterator[Loaded]:
+    for item in loaded:
+        left_out.update(dict(item.annotated.document.left_out))
+        yield item
 
 
 def _check_folder(folder: Path, inputs: Inputs) -> None:

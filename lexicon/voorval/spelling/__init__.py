@@ -3,21 +3,29 @@
 import re
 import unicodedata
 
+from voorval.spelling.ligatures import LETTERS_OF, PRIVATE_LETTERS
+
 BREAK_MARKS = "-„=¬⸗\u00ad"
 # For polars's regular expressions.
-WORD_CHARACTER = r"[\p{L}\p{M}\p{N}]"
+WORD_CHARACTER = rf"[\p{{L}}\p{{M}}\p{{N}}{''.join(map('-'.join, PRIVATE_LETTERS))}]"
+LOST = "\u02cd"
+"""Stands for letters that cannot be read. It is a letter itself, so the rest of its word is no word of its own."""
 
 
 def normalise(form: str) -> str:
     """The spelling under which two forms are one entry."""
     if not form.isascii():
-        form = unicodedata.normalize("NFC", unicodedata.normalize("NFD", form).casefold()).replace("’", "'")
+        letters = unicodedata.normalize("NFD", form).casefold().translate(LETTERS_OF)
+        form = unicodedata.normalize("NFC", letters).replace("’", "'")
     return " ".join(form.lower().split())
 
 
 def is_word_character(character: str) -> bool:
     """Whether it continues a word: a letter, a combining mark or a digit of any script."""
-    return unicodedata.category(character)[0] in "LMN"
+    category = unicodedata.category(character)
+    if category == "Co":
+        return any(first <= character <= last for first, last in PRIVATE_LETTERS)
+    return category[0] in "LMN"
 
 
 def stands_in(form: str, phrase: str) -> bool:

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voorval.spelling import BREAK_MARKS, is_word_character
+from voorval.spelling.ligatures import JOINERS, LETTERS_OF
 
 Offsets = NDArray[np.intp]
 Bytes = NDArray[np.uint8]
@@ -37,10 +38,10 @@ _IOTA_SUBSCRIPT = "\u0345"
 
 @cache
 def _fold_character(character: str) -> bytes:
-    if is_word_character(character):
+    if is_word_character(character) or character in JOINERS:
         # The iota subscript turns into a letter when folded, so that waits until marks are in order.
         parts = (c if c == _IOTA_SUBSCRIPT else c.casefold() for c in unicodedata.normalize("NFD", character))
-        return unicodedata.normalize("NFD", "".join(parts)).encode()
+        return unicodedata.normalize("NFD", "".join(parts).translate(LETTERS_OF)).encode()
     if character.isspace():
         return bytes([SPACE])
     if character in _CODES:
@@ -238,7 +239,7 @@ def _fold_wide(data: bytearray, positions: Offsets, codes: NDArray[np.uint32]) -
     np.frombuffer(data, np.uint8)[ranges(removed.at, widths)] = pool[sources]
     if _marks_need_ordering(distinct, kinds, positions):
         data = bytearray(re.sub(rb"[\x80-\xff]+", _in_canonical_order, data))
-    return data, Shift(removed.at + 1, removed.total)
+    return data, Shift(removed.at + (widths > 0), removed.total)
 
 
 def _marks_need_ordering(distinct: Offsets, kinds: Offsets, positions: Offsets) -> bool:

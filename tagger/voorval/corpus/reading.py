@@ -1,7 +1,7 @@
 """Turns sources into documents."""
 
 import io
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -136,12 +136,16 @@ def read_documents(
                 on_notice(item)
 
 
-def read_texts(paths: Paths, reading: Reading, on_notice: NoticeHandler) -> Iterator[tuple[str, str]]:
-    """Each document's id and text; a long text in several pieces."""
+def read_texts(
+    paths: Paths, reading: Reading, on_notice: NoticeHandler, left_out: Counter[str] | None = None
+) -> Iterator[tuple[str, str]]:
+    """Each document's id and text; a long text in several pieces. `left_out` gets the words that were not read."""
     for item in read(Inputs(paths, reading), reading):
         if isinstance(item, Notice):
             on_notice(item)
         elif isinstance(item, Excerpt):
             yield item.document.id, item.document.text[item.start : item.end]
         else:
+            if left_out is not None:
+                left_out.update(dict(item.left_out))
             yield item.id, item.text

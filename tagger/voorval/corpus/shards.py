@@ -1,7 +1,7 @@
 """One function tags one shard. Pools and clusters only decide where it runs."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from voorval.corpus.kept_text import TEXT_SCHEMA, text_rows
 from voorval.corpus.reading import Excerpt, read, read_traced
 from voorval.corpus.sources import Item, Notice, Part, Source
 from voorval.document import Document
+from voorval.formats.left_out import LeftOut
 from voorval.formats.options import Reading
 from voorval.tagger import LexiconTagger, Tagger
 from voorval.tagger.batch import Batch, in_batches
@@ -70,6 +71,8 @@ class Tagged(NamedTuple):
     """See `listing`."""
     texts: pl.DataFrame | None = None
     seam: Seam | None = None
+    left_out: Mapping[str, int] = {}
+    """Words, by kind."""
 
 
 def shards(items: Iterable[Item], growing: bool = False) -> Iterator[list[Item]]:
@@ -125,7 +128,7 @@ def tag_shard(
         else:
             batch = Batch(group)
             bounds = [(0, len(document.text)) for document in group]
-            tagged = Tagged(job.table(batch), listing(batch, True))
+            tagged = Tagged(job.table(batch), listing(batch, True), left_out=LeftOut.of(group))
         if is_traced:
             tagged = tagged._replace(documents=with_trace(tagged.documents, batch, trace))
         if job.for_run:

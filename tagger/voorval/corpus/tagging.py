@@ -33,6 +33,8 @@ class Summary:
     """That of each label."""
     undescribed: int | None = None
     """Documents for which the metadata has no row."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    """The words that the readers passed over, by kind."""
 
     def count(self, mentions: pl.DataFrame, documents: pl.DataFrame) -> None:
         """Take in one piece of the result."""
@@ -78,6 +80,8 @@ def _frames(
         mentions = pl.concat(piece.mentions for piece in tagged)
         documents = pl.concat(piece.documents for piece in tagged)
         summary.count(mentions, documents)
+        for piece in tagged:
+            summary.left_out.update(piece.left_out)
         if not describer:
             return mentions
         facts = describer.describe(documents)

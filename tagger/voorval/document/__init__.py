@@ -40,6 +40,8 @@ class Document:
     boxes: tuple[Box, ...] = ()
     hidden: tuple[tuple[int, int], ...] = ()
     """Spans that are in the text but not part of the transcription, such as page markers."""
+    left_out: tuple[tuple[str, int], ...] = ()
+    """For each kind of text in its file that was not read, the number of words."""
 
     def __repr__(self) -> str:
         return f"<Document {self.id!r}: {counted(len(self.text), 'character')}>"

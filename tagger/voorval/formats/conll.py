@@ -1,44 +1,34 @@
-"""One token a line with its tag last: BIO, IO or BIOES, after a tab or spaces."""
+"""One token a line with its tags: BIO, IO or BIOES, after a tab or spaces."""
 
-import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from voorval.document import Annotated, Document, Mention, Span, mention_at
+from voorval.document import Annotated, Document, Mention, Span, in_order, mention_at
 from voorval.document.segments import token_range
-from voorval.errors import ContentError
 from voorval.files.text import decode
 from voorval.formats.options import Reading
+from voorval.formats.token_columns import PREFIXED, Rows, TokenTable, token_table
 
-_PREFIX = re.compile(r"([BIESLU])-(.*)")
-_HEADINGS = {"word", "words", "token", "tokens", "text", "form"}
 Sentence = Sequence[tuple[str, str]]
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Annotated]:
     """The file's documents, each with a text that is made of its tokens."""
-    lines = re.split(r"\r\n?|\n", decode(data, reading.encoding).text)
-    tabs = any("\t" in line for line in lines)
-    documents: list[list[list[tuple[str, str]]]] = [[[]]]
-    started = False
-    for number, line in enumerate(lines, 1):
-        cells = [cell.strip() for cell in line.split("\t")] if tabs else line.split()
-        tagged = len(cells) > 1 and (cells[-1] == "O" or bool(_PREFIX.fullmatch(cells[-1])))
-        if line.startswith("-DOCSTART-"):
-            documents.append([[]])
-        elif not line.strip():
-            documents[-1].append([])
-        elif line.startswith("#") and (len(cells) < 2 if tabs else len(cells) != 2 and not tagged):
-            continue
-        elif len(cells) < 2:
-            raise ContentError(f"line {number}: '{line[:40]}' has no tag. Give it one; O stands for none.")
-        elif started or tagged or cells[0].lower() not in _HEADINGS:
-            word = cells[0]
-            tag = next((cell for cell in reversed(cells[1:]) if cell), "")
-            documents[-1][-1].append(('"' if word == '""""' else word, tag))
-        started = started or bool(line.strip())
-    filled = [sentences for sentences in documents if any(sentences)]
-    names = [name] if len(filled) == 1 else [f"{name}#{n}" for n in range(1, len(filled) + 1)]
-    return [from_tags(n, sentences, reading.layers.unnamed) for n, sentences in zip(names, filled, strict=True)]
+    table = token_table(decode(data, reading.encoding).text)
+    count = len(table.documents)
+    names = [name] if count == 1 else [f"{name}#{n}" for n in range(1, count + 1)]
+    return [_document(*named, table, reading.layers.unnamed) for named in zip(names, table.documents, strict=True)]
+
+
+def _document(name: str, sentences: list[Rows], table: TokenTable, layer: str) -> Annotated:
+    def tagged(row: list[str], column: int | None) -> tuple[str, str]:
+        word = row[table.word]
+        return '"' if word == '""""' else word, "O" if column is None else row[column] or "O"
+
+    columns: Sequence[int | None] = table.tags or [None]
+    levels = [from_tags(name, [[tagged(row, at) for row in rows] for rows in sentences], layer) for at in columns]
+    mentions = dict.fromkeys(mention for level in levels for mention in level.mentions)
+    return replace(levels[0], mentions=in_order(mentions))
 
 
 def from_words(name: str, sentences: Iterable[Sequence[str]]) -> Annotated:
@@ -65,7 +55,7 @@ def from_tags(name: str, sentences: Sequence[Sentence], layer: str) -> Annotated
     for sentence in sentences:
         open_label = None
         for (_, tag), (start, end) in zip(sentence, tokens, strict=False):
-            prefix, label = found.groups() if (found := _PREFIX.fullmatch(tag)) else ("I", tag)
+            prefix, label = found.groups() if (found := PREFIXED.fullmatch(tag)) else ("I", tag)
             if tag in ("O", "_"):
                 open_label = None
                 continue

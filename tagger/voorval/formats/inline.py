@@ -1,6 +1,7 @@
 """Writes mentions into a copy of a PageXML or TEI file."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from voorval.formats.markup import Element, local_name, parse_xml
 from voorval.formats.options import Reading
 from voorval.formats.pagexml import PageReader
 from voorval.formats.pagexml_engines import LxmlTree
-from voorval.formats.tei import Origin, TeiReader
+from voorval.formats.tei_origins import Origin, origins_in
 
 _Place = tuple[Element, Literal["text", "tail", "around"]]
 # By the schema tei_all, these hold text but no seg. The first cannot stand in one either.
@@ -73,8 +74,8 @@ def into_tei(data: bytes, reading: Reading, mentions: Sequence[Mention]) -> tupl
 
     Also gives the number of mentions that stand where TEI allows no `seg`.
     """
-    root = parse_xml(data)
-    _, origins = TeiReader(root, reading).document("")
+    root = parse_xml(data, huge_texts=True)
+    origins = origins_in(root, reading)
     spans = [(origin.start, origin.start + origin.length) for origin in origins]
     marks: dict[_Place, list[tuple[int, int, dict[str, str]]]] = defaultdict(list)
     left_out = 0
@@ -138,20 +139,24 @@ def _wrap(element: Element, in_tail: bool, marks: list[tuple[int, int, dict[str,
     parent = element.getparent() if in_tail else element
     assert parent is not None
     tag = etree.QName(etree.QName(parent).namespace, "seg")
-    position = parent.index(element) + 1 if in_tail else 0
     cuts = sorted({edge for start, end, _ in marks for edge in (start, end)})
-    holder = element
-    attribute = "tail" if in_tail else "text"
-    setattr(holder, attribute, text[: cuts[0]])
-    for start, end in pairwise([*cuts, len(text)]):
-        covering = [attributes for first, last, attributes in marks if first <= start < last]
-        if not covering:
-            setattr(holder, attribute, (getattr(holder, attribute) or "") + text[start:end])
+    covering: list[list[dict[str, str]]] = [[] for _ in cuts]
+    for first, last, attributes in marks:
+        for at in range(bisect_left(cuts, first), bisect_left(cuts, last)):
+            covering[at].append(attributes)
+    setattr(element, "tail" if in_tail else "text", text[: cuts[0]])
+    previous = element if in_tail else None
+    for (start, end), own in zip(pairwise([*cuts, len(text)]), covering, strict=True):
+        if not own:
+            assert previous is not None
+            previous.tail = text[start:end]
             continue
-        holder = inner = etree.Element(tag, covering[0])
-        parent.insert(position, holder)
-        for attributes in covering[1:]:
+        seg = inner = etree.Element(tag, own[0])
+        if previous is None:
+            parent.insert(0, seg)
+        else:
+            previous.addnext(seg)
+        for attributes in own[1:]:
             inner = etree.SubElement(inner, tag, attributes)
         inner.text = text[start:end]
-        attribute = "tail"
-        position += 1
+        previous = seg

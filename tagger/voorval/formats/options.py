@@ -8,7 +8,7 @@ from voorval.errors import VoorvalError
 from voorval.files.sheets import loose
 from voorval.options import Options, names_in
 
-_LEFT_OUT = {"catchword", "pagenumber", "note"}
+_LEFT_OUT = {"catchword", "pagenumber", "note", "register", "translation"}
 _SYNONYMS = {
     "": "untyped",
     "catch": "catchword",
@@ -22,6 +22,8 @@ _SYNONYMS = {
     "main": "paragraph",
     "runningtitlezone": "header",
     "head": "header",
+    "dropcapitalzone": "dropcapital",
+    "dropcap": "dropcapital",
 }
 
 
@@ -71,7 +73,7 @@ class Reading:
     """Which text is taken from the inputs, and how they are decoded."""
 
     regions: tuple[str, ...] = ()
-    """Region types to read, or "all". By default, all but catch-words, page numbers and editors' notes."""
+    """Region types to read, or "all". By default, all but catch-words, page numbers and what editors added."""
     boxes: bool = False
     encoding: str | None = None
     id_column: str = "id"
@@ -105,11 +107,12 @@ class Reading:
     def wants(self, region_type: str) -> bool:
         """Whether the text in a region of this type is read."""
         if not self.regions:
-            return _region_key(region_type) not in _LEFT_OUT
-        return not {"all", _region_key(region_type)}.isdisjoint(map(_region_key, self.regions))
+            return region_key(region_type) not in _LEFT_OUT
+        return not {"all", region_key(region_type)}.isdisjoint(map(region_key, self.regions))
 
 
 @lru_cache(maxsize=1024)
-def _region_key(name: str) -> str:
+def region_key(name: str) -> str:
+    """What the names for one type of region have in common."""
     key = loose(name)
     return _SYNONYMS.get(key, key)

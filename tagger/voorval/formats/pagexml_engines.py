@@ -3,27 +3,18 @@
 lxml reads anything, on every platform. pugixml is several times as fast, and declines what it would misread.
 """
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 from lxml import etree
 
-from voorval.formats.markup import local_name, parse_xml
+from voorval.formats.left_out import LeftOut
+from voorval.formats.markup import DeclinedError, local_name, parse_fast, parse_xml
 
 Node = Any
-# UTF-8 with no document type, so with no entities of its own.
-_ORDINARY_START = re.compile(
-    rb"""(?:\xef\xbb\xbf)?\s*(?:<\?xml\s(?![^>]*encoding\s*=\s*["'](?!(?i:utf-8)))[^>]*>\s*)?"""
-    rb"(?s:(?><!--.*?-->|<\?(?!xml\s).*?\?>)\s*)*<\w[^\0]"
-)
 _BETWEEN = "\x1f"
 _BLANKS = " \t\r\n"
-
-
-class DeclinedError(Exception):
-    """The file is for lxml, which will read it or say what is wrong with it."""
 
 
 class TextLines(NamedTuple):
@@ -39,6 +30,7 @@ class Tree(Protocol):
 
     root: Node
     root_name: str
+    left_out: LeftOut
 
     def members(self, parent: Node) -> list[tuple[str, Node]]:
         """Each child with its name."""
@@ -63,7 +55,8 @@ class LxmlTree(Tree):
     """The plain engine."""
 
     def __init__(self, data: bytes) -> None:
-        self.root = parse_xml(data)
+        self.left_out = LeftOut()
+        self.root = parse_xml(data, left_out=self.left_out)
         self.root_name = local_name(self.root)
 
     def members(self, parent: Node) -> list[tuple[str, Node]]:
@@ -95,16 +88,12 @@ class PugiTree(Tree):
 
         # Plain text sits in its element, so anything else inside a text (CDATA, a comment) shows as a child.
         options = pugi.PARSE_DEFAULT | pugi.PARSE_EMBED_PCDATA | pugi.PARSE_COMMENTS | pugi.PARSE_PI
-        self._document = pugi.XMLDocument()
-        if not _ORDINARY_START.match(data) or not self._document.load_buffer(data, len(data), options):
-            raise DeclinedError
+        self._document = parse_fast(data, options)
         self.root = self._document.document_element()
-        sibling = self.root.next_sibling()
-        while sibling and sibling.type() in (pugi.NODE_COMMENT, pugi.NODE_PI):
-            sibling = sibling.next_sibling()
-        if sibling or not self.root.name().endswith("PcGts"):
+        if not self.root.name().endswith("PcGts"):
             raise DeclinedError
         self.root_name = "PcGts"
+        self.left_out = LeftOut()
         self._prefix: str = self.root.name().removesuffix("PcGts")
 
     def members(self, parent: Node) -> list[tuple[str, Node]]:

@@ -48,8 +48,10 @@ _LABEL_STUDIO_TASK = re.compile(rb'\[\s*\{\s*"(?:id|data|annotations|predictions
 _ANNOTATED_OBJECT = re.compile(
     rb'"(?:words|sentence)"\s*:\s*\[|"labels?"\s*:\s*\[\s*[\[\]]|"start_offset"\s*:|"entities"\s*:\s*\[\s*\]\s*,\s*"relations"'
 )
-_OUTSIDE_TAG = re.compile(rb"O(?<=[\t ]O)[\t ]*[\r\n]")
-_BIO_TAG = re.compile(rb"-(?<=[\t ][BI]-)\S+[\t ]*[\r\n]")
+_TAGGED_LINE = re.compile(rb"[\t ](?:O|[BI]-\S+)[\t ]*$|\t(?:O|[BI]-\S+)\t|^[\d.-]+(?:\t[^\t]+){9}$")
+_OUTSIDE_TAG = re.compile(rb"O(?<=[\t ]O)(?:\t| *[\r\n])")
+_BIO_TAG = re.compile(rb"-(?<=[\t ][BI]-)\S+(?:\t| *[\r\n])")
+_TOKENS_START = (b"#", b"1\t", b"TOKEN\t")
 _NEVER_TEXT = {"xml", "xmi", "hocr", "zip", "gz", "tgz", "tar", "bz2", "xz", "parquet", "xlsx", "jsonl"}
 _SNIFFED = 1 << 16
 
@@ -90,7 +92,11 @@ def recognise(data: bytes, name: str, reading: Reading) -> Format:
         return WEBANNO
     if head.startswith(b"[") and _LABEL_STUDIO_TASK.match(head) and (b'"result"' in head or b'"data"' in head):
         return LABEL_STUDIO
-    if ending in ("conll", "bio", "iob") or _is_tagged_tokens(head):
+    if (
+        ending in ("conll", "conllu", "conllup", "bio", "iob", "iob2")
+        or ending.endswith("_conll")
+        or _is_tagged_tokens(head)
+    ):
         return CONLL
     if ending == "jsonl" and head:
         raise ContentError("line 1: not a JSON object. Put one object on each line, and nothing else.")
@@ -128,12 +134,13 @@ def _recognise_json(head: bytes, ending: str, data: bytes) -> Format:
 
 
 def _is_tagged_tokens(head: bytes) -> bool:
-    """Whether nearly all of the first lines are a token with a tag such as O or B-Leaving."""
-    if not _OUTSIDE_TAG.search(head, 0, 600) and not _BIO_TAG.search(head, 0, 100):
+    """Whether nearly all of the first lines are a token with a tag such as O or B-Leaving, or a row of CoNLL-U."""
+    if not (head.startswith(_TOKENS_START) or _OUTSIDE_TAG.search(head, 0, 600) or _BIO_TAG.search(head, 0, 100)):
         return False
-    lines = [line for line in head[:4000].splitlines()[:60] if line.strip() and not line.startswith(b"#")]
-    tagged = sum(bool(_OUTSIDE_TAG.search(line + b"\n") or _BIO_TAG.search(line + b"\n")) for line in lines)
-    return tagged >= max(len(lines) / 2, 2) and len({len(line.split()) for line in lines[1:-1]}) <= 2
+    lines = [line for line in head[:8000].splitlines() if line.strip() and not line.startswith(b"#")][:60]
+    tagged = sum(bool(_TAGGED_LINE.search(line)) for line in lines)
+    widths = {len(line.split()) for line in lines[1:-1]}
+    return tagged >= max(len(lines) / 2, 2) and len(widths) <= 2
 
 
 def _starts_with_header(head: bytes, reading: Reading) -> bool:

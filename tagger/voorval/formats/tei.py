@@ -1,157 +1,349 @@
-"""TEI: the text as its writer left it, without the header, deletions or editors' notes."""
+"""TEI: the text as its writer left it, without the header, deletions or what editors added."""
 
 import re
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections import defaultdict, deque
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
 
 from voorval.document import Document
-from voorval.formats.lines import Lines, broken
-from voorval.formats.markup import Element, local_name, parse_xml
-from voorval.formats.options import Reading
+from voorval.errors import ContentError
+from voorval.formats import tei_elements as elements
+from voorval.formats.left_out import DELETION, OTHER_READING, LeftOut
+from voorval.formats.lines import Lines
+from voorval.formats.markup import Element, all_text, local_name, name_of_tag, parse_xml
+from voorval.formats.options import Reading, region_key
+from voorval.formats.tei_elements import XML_ID
+from voorval.formats.tei_flow import GAP, GLUE, LINE, MARKS, MISSING_WORDS, PAGE, UNSURE, Flow
 
-XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
-_BLOCKS = {"p", "ab", "head", "div", "text", "opener", "closer", "postscript", "list", "table", "lg", "sp"}
-_LINES = {"l", "item", "row", "cell", "dateline", "salute", "signed", "addrLine", "label", "line", "speaker"}
-_NOT_TEXT = {"teiHeader", "facsimile", "standOff", "del", "metamark", "figDesc", "desc", "rdg", "surplus"}
-_ONLY_ELEMENTS = {"choice", "subst", "app"}
-# In a choice: the corrected and expanded word, in its original spelling.
-_PREFERRED = ("corr", "expan", "orig")
-_RUNS = re.compile(r"\S+|\s+")
-
-
-class Origin(NamedTuple):
-    """Where a run of non-space characters came from."""
-
-    start: int
-    length: int
-    element: Element
-    in_tail: bool
-    offset: int
-
-
-@dataclass
-class _Line:
-    page: str | None
-    id: str
-    text: str = ""
-    origins: list[Origin] = field(default_factory=list)
+Handler = Callable[[Element], None]
+TextOf = Callable[[Element], str | None]
+_BODY = "paragraph"
+_CLINGING = tuple("'’-([„“")
+_NOTE_NUMBER = re.compile(r"\d{1,3}\)?")
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Document]:
     """The file as one document."""
-    return [TeiReader(parse_xml(data), reading).document(name)[0]]
+    left_out = LeftOut()
+    root = parse_xml(data, huge_texts=True, left_out=left_out)
+    return [TeiReader(root, reading, left_out).read(name)]
+
+
+class _Handlers(dict[Any, Handler]):
+    """By an element's whole tag, so that a name is taken apart only once."""
+
+    def __init__(self, by_name: dict[str, Handler], default: Handler) -> None:
+        self._by_name = by_name
+        self._default = default
+
+    def __missing__(self, tag: Any) -> Handler:
+        self[tag] = self._by_name.get(name_of_tag(tag), self._default)
+        return self[tag]
 
 
 class TeiReader:
-    """Walks a TEI tree, and notes where each word of the text came from."""
+    """Walks a tree, and leaves its text in a `flow`."""
 
-    def __init__(self, root: Element, reading: Reading) -> None:
+    text_of: TextOf = attrgetter("text")
+    tail_of: TextOf = attrgetter("tail")
+
+    def __init__(self, root: Element, reading: Reading, left_out: LeftOut | None = None) -> None:
+        self.flow = Flow()
+        self._root = root
         self._reading = reading
+        self._lines = Lines()
+        self._lines.left_out.update(left_out)
+        self._mark = self.flow.pieces.append
+        self._unread: dict[str, list[str]] = defaultdict(list)
+        self._region = _BODY
+        self._write = self._writer(_BODY)
+        self._depth = 0
+        """Of blocks within blocks."""
+        self._asides: deque[tuple[Element, str | None]] = deque()
+        self._deletions: dict[str, int] = {}
+        """By the id at which each will end, the piece at which it began."""
+        texts = elements.texts_in(root)
+        self._has_text = bool(texts)
+        self._page_ids = elements.page_ids(texts or list(root.iter("{*}sourceDoc")))
         self._page: str | None = None
-        self._pages_seen = self._lines_on_page = 0
-        self._flow: list[_Line] = []
-        self._line: _Line | None = None
-        self._next_id: str | None = None
-        self._asides: list[tuple[Element, str | None]] = []
-        has_text = root.find(".//{*}text") is not None
-        self._skipped = _NOT_TEXT | {"sourceDoc"} if has_text else _NOT_TEXT
-        self._visit(root, "paragraph")
-        self._read_asides()
+        self._glyphs = elements.glyphs(root)
+        self._handlers = _Handlers(self._by_name(), self._content)
 
-    def document(self, name: str) -> tuple[Document, list[Origin]]:
-        """The text under this id, and the origins of its words."""
-        lines = Lines()
-        origins = []
-        page = None
-        for line in self._flow:
-            if line.page is not None and line.page != page:
-                page = line.page
-                lines.page(page)
-            origins += [origin._replace(start=origin.start + lines.length) for origin in line.origins]
-            lines.add(line.text.rstrip(), line.id)
-        return lines.document(name), origins
+    def _by_name(self) -> dict[str, Handler]:
+        groups: list[tuple[Any, Handler]] = [
+            (elements.DIVISIONS, self._division),
+            (elements.BLOCKS, self._block),
+            (elements.LINES, self._line),
+            (elements.WORDS_APART, self._apart),
+            ({*elements.REGISTERS, "listBibl"}, self._register),
+            (elements.NEVER_TEXT, self._never_text),
+            (elements.YIELDS_TO, self._lesser_half),
+            (("note", "fw", "figure"), self._aside),
+            (("pb", "surface"), self._page_break),
+            (("cb", "gb"), self._column_break),
+            (("hi", "ref"), self._maybe_a_note_number),
+            (("anchor", "milestone"), self._anchor),
+        ]
+        return {name: handler for names, handler in groups for name in names} | {
+            "": lambda _: None,
+            "space": lambda _: self._write(" "),
+            "w": self._word,
+            "pc": self._token,
+            "lb": self._line_break,
+            "choice": self._choice,
+            "app": self._apparatus,
+            "subst": self._children,
+            "del": self._deletion,
+            "delSpan": self._deleted_span,
+            "gap": self._gap,
+            "g": self._glyph,
+        }
 
-    def _visit(self, element: Element, region: str) -> None:
-        tag = local_name(element)
-        if not tag or tag in self._skipped:
-            return
-        if tag in ("lb", "cb", "pb"):
-            self._break(element, tag)
-        elif tag in ("note", "fw"):
-            # Set aside until the paragraph ends, so that they split no word or phrase.
-            self._asides.append((element, self._page))
-        elif tag in ("gap", "space"):
-            self._write(" " if tag == "space" else "[…]")
-        elif tag in _BLOCKS or tag in _LINES:
-            self._line = None
-            self._read_content(element, "heading" if tag == "head" and region == "paragraph" else region)
-            self._line = None
-            if tag in _BLOCKS and region == "paragraph":
-                self._read_asides()
+    def read(self, name: str) -> Document:
+        """The document, under this id."""
+        try:
+            self._content(self._root)
+            self._read_asides()
+        except RecursionError:
+            raise ContentError("its elements are nested hundreds deep. Export the file again.") from None
+        for kind, pieces in self._unread.items():
+            self._lines.left_out.add(kind, "".join(pieces))
+        self.flow.add_to(self._lines)
+        return self._lines.document(name)
+
+    def _content(self, element: Element) -> None:
+        write = self._write
+        if text := self.text_of(element):
+            write(text)
+        if len(element):
+            handlers = self._handlers
+            tail_of = self.tail_of
+            for child in element:
+                handlers[child.tag](child)
+                if tail := tail_of(child):
+                    write(tail)
+
+    def _children(self, element: Element) -> None:
+        """The white space between them is only layout."""
+        for child in element:
+            self._handlers[child.tag](child)
+
+    def _writer(self, region: str) -> Callable[[str], None]:
+        return self._mark if self._reading.wants(region) else self._unread[region_key(region)].append
+
+    def _in_region(self, element: Element, region: str) -> None:
+        outer = self._region, self._write
+        self._region = region
+        self._write = self._writer(region)
+        self._line(element)
+        self._region, self._write = outer
+
+    def _new_line(self, line_id: str | None = None) -> None:
+        self._mark(LINE)
+        self.flow.line_ids.append(line_id)
+        if self._write is not self._mark:
+            self._write(" ")
+
+    def _line(self, element: Element) -> None:
+        self._new_line()
+        self._content(element)
+        self._new_line()
+
+    def _block(self, element: Element) -> None:
+        self._depth += 1
+        if self._region == _BODY and local_name(element) == "head":
+            self._in_region(element, "heading")
         else:
-            self._read_content(element, region)
+            self._line(element)
+        self._depth -= 1
+        if self._asides and self._region == _BODY:
+            self._read_asides()
 
-    def _read_content(self, element: Element, region: str) -> None:
-        tag = local_name(element)
-        children = list(element)
-        if tag == "choice":
-            readings = [child for child in children if local_name(child)]
-            filled = [child for child in readings if "".join(child.itertext()).strip()]
-            children = sorted(filled, key=lambda child: local_name(child) not in _PREFERRED)[:1]
-        has_text = tag not in _ONLY_ELEMENTS and self._reading.wants(region)
-        if has_text and element.text:
-            self._write(element.text, element)
-        for child in children:
-            self._visit(child, region)
-            if has_text and child.tail:
-                self._write(child.tail, child, in_tail=True)
+    def _division(self, element: Element) -> None:
+        if self._has_text and local_name(element) == "sourceDoc":
+            self._leave_out(element, OTHER_READING)
+        else:
+            self._in_region(element, elements.division_region(element) or self._region)
+        if self._region == _BODY:
+            self._read_asides()
+
+    def _register(self, element: Element) -> None:
+        is_the_sources = local_name(element) == "listBibl" and not elements.is_a_register(element)
+        self._in_region(element, self._region if is_the_sources else "register")
+
+    def _aside(self, element: Element) -> None:
+        """It waits until the paragraph ends, so that it splits no word or phrase."""
+        region = elements.aside_region(element)
+        if self._region != _BODY and self._write is not self._mark and not self._reading.regions:
+            region = self._region
+        if not self._reading.wants(region):
+            self._leave_out(element, region_key(region))
+            return
+        self._asides.append((element, self._page))
+        self._turn_pages_in(element)
+        if not self._depth and self._region == _BODY and self._is_between_lines():
+            self._read_asides()
+
+    def _is_between_lines(self) -> bool:
+        latest = (piece for piece in reversed(self.flow.pieces) if piece not in (PAGE, UNSURE) and not piece.isspace())
+        return next(latest, LINE) == LINE
 
     def _read_asides(self) -> None:
         page = self._page
         while self._asides:
-            element, self._page = self._asides.pop(0)
-            if self._reading.wants(region := _aside_type(element)):
-                self._line = None
-                self._read_content(element, region)
-        self._page = page
-        self._line = None
+            element, own_page = self._asides.popleft()
+            self._turn_to(own_page)
+            self._in_region(element, elements.aside_region(element))
+        self._turn_to(page)
 
-    def _break(self, element: Element, tag: str) -> None:
-        if element.get("break") == "no" and self._flow:
-            self._flow[-1].text = broken(self._flow[-1].text)
-        self._line = None
-        if tag == "pb":
-            self._pages_seen += 1
-            self._lines_on_page = 0
-            self._page = element.get("n") or element.get(XML_ID) or str(self._pages_seen)
-        elif tag == "lb":
-            self._next_id = element.get(XML_ID) or element.get("n")
+    def _leave_out(self, element: Element, kind: str) -> None:
+        self._unread[kind] += [" ", all_text(element), " "]
+        self._turn_pages_in(element)
 
-    def _write(self, text: str, element: Element | None = None, in_tail: bool = False) -> None:
-        if self._line is None:
-            if text.isspace():
-                return
-            self._lines_on_page += 1
-            self._line = _Line(self._page, self._next_id or str(self._lines_on_page))
-            self._next_id = None
-            self._flow.append(self._line)
-        line = self._line
-        pieces = [self._line.text]
-        length = len(self._line.text)
-        for run in _RUNS.finditer(text):
-            piece = run[0]
-            if piece.isspace():
-                piece = " " if length and pieces[-1][-1:] != " " else ""
-            elif element is not None:
-                line.origins.append(Origin(length, len(piece), element, in_tail, run.start()))
-            pieces.append(piece)
-            length += len(piece)
-        line.text = "".join(pieces)
+    def _never_text(self, element: Element) -> None:
+        self._leave_out(element, elements.NEVER_TEXT[local_name(element)])
+
+    def _lesser_half(self, element: Element) -> None:
+        if elements.yields_to_a_neighbour(element):
+            self._leave_out(element, OTHER_READING)
+        else:
+            self._content(element)
+
+    def _choice(self, element: Element) -> None:
+        self._one_of(element, elements.chosen(element))
+
+    def _apparatus(self, element: Element) -> None:
+        self._one_of(element, elements.lemma(element))
+
+    def _one_of(self, readings: Element, chosen: Element | None) -> None:
+        for reading in readings:
+            if reading is chosen:
+                self._content(reading)
+            elif local_name(reading) == "rdgGrp":
+                self._one_of(reading, chosen)
+            elif local_name(reading) in ("note", ""):
+                self._handlers[reading.tag](reading)
+            else:
+                self._leave_out(reading, OTHER_READING)
+
+    def _deletion(self, element: Element) -> None:
+        parent = element.getparent()
+        if parent is not None and local_name(parent) == "restore":
+            self._content(element)
+        elif (restored := element.find("{*}restore")) is not None:
+            self._content(restored)
+        else:
+            self._leave_out(element, DELETION)
+
+    def _deleted_span(self, element: Element) -> None:
+        self._deletions[element.get("spanTo", "").lstrip("#")] = len(self.flow.pieces)
+
+    def _anchor(self, element: Element) -> None:
+        if (start := self._deletions.pop(element.get(XML_ID) or " ", None)) is not None:
+            pieces = self.flow.pieces
+            self._unread[DELETION] += [" " if piece in MARKS else piece for piece in [*pieces[start:], " "]]
+            pieces[start:] = [piece for piece in pieces[start:] if piece in (LINE, PAGE)]
+        if element.get("break"):
+            self._mark(GLUE if element.get("break") == "no" else " ")
+
+    def _line_break(self, element: Element) -> None:
+        if not element.keys():
+            self._new_line()
+            return
+        if _is_in_a_word(element):
+            self._mark(GLUE)
+        self._new_line(element.get(XML_ID) or element.get("n"))
+
+    def _column_break(self, element: Element) -> None:
+        self._say_if_in_a_word(element)
+        self._new_line()
+
+    def _page_break(self, element: Element) -> None:
+        if element in self._page_ids:
+            self._say_if_in_a_word(element)
+            self._turn_to(self._page_ids[element])
+        elif _is_in_a_word(element):
+            self._mark(GLUE)
+        self._children(element)
+
+    def _say_if_in_a_word(self, element: Element) -> None:
+        if _is_in_a_word(element):
+            self._mark(GLUE)
+        elif element.get("break") != "yes":
+            self._mark(UNSURE)
+
+    def _turn_pages_in(self, element: Element) -> None:
+        """For text that is left out, or waits."""
+        for mark in element.iter("{*}pb") if len(element) else ():
+            if mark in self._page_ids:
+                self._say_if_in_a_word(mark)
+                self._turn_to(self._page_ids[mark])
+
+    def _turn_to(self, page: str | None) -> None:
+        if page != self._page:
+            self._page = page
+            self._mark(PAGE)
+            self.flow.pages.append(page)
+
+    def _gap(self, element: Element) -> None:
+        if self._write is self._mark:
+            self._mark(f" {MISSING_WORDS} " if elements.is_of_whole_words(element) else GAP)
+
+    def _glyph(self, element: Element) -> None:
+        reference = element.get("ref", "")
+        if "hyphen" in reference.lower() and not element.text:
+            self._mark(GLUE)
+        elif element.text or len(element):
+            self._content(element)
+        elif reference in self._glyphs:
+            self._write(self._glyphs[reference])
+        else:
+            self._gap(element)
+
+    def _maybe_a_note_number(self, element: Element) -> None:
+        pieces = self.flow.pieces
+        if pieces and pieces[-1][-1].isalpha() and _NOTE_NUMBER.fullmatch(element.text or ""):
+            self._write(" ")
+        self._content(element)
+
+    def _apart(self, element: Element) -> None:
+        self._write(" ")
+        self._content(element)
+
+    def _word(self, element: Element) -> None:
+        """The file may have no spaces between its words."""
+        pieces = self.flow.pieces
+        if not (pieces and pieces[-1].endswith(_CLINGING)):
+            self._write(" ")
+        self._token(element)
+
+    def _token(self, element: Element) -> None:
+        pieces = self.flow.pieces
+        join = element.get("join")
+        if join in ("left", "both"):
+            self._mark(GLUE)
+        start = len(pieces)
+        self._content(element)
+        if len(pieces) > start + 1:
+            pieces[start:] = _as_one_word(pieces[start:])
+        if join in ("right", "both") or element.get("part") in ("I", "M"):
+            self._mark(GLUE)
 
 
-def _aside_type(element: Element) -> str:
-    kind = element.get("type", "")
-    if local_name(element) == "fw" or kind == "foliation":
-        return kind or "header"
-    in_margin = "margin" in element.get("place", "") or kind == "marginalia"
-    return "marginalia" if in_margin and element.get("resp") is None else "note"
+def _is_in_a_word(mark: Element) -> bool:
+    """Older files say so in other ways."""
+    older = mark.get("type") or mark.get("rend")
+    return mark.get("break") == "no" or older in ("inWord", "worddiv", "hyphen", "hyphenated", "shy")
+
+
+def _as_one_word(pieces: list[str]) -> list[str]:
+    """Neither a break nor the file's indentation ends a word."""
+    letters = [at for at, piece in enumerate(pieces) if piece not in MARKS and not piece.isspace()]
+    joined = []
+    for at, piece in enumerate(pieces):
+        is_inner = bool(letters) and letters[0] < at <= letters[-1]
+        if is_inner and (piece in MARKS or "\n" in piece or "\n" in pieces[at - 1]):
+            joined.append(GLUE)
+        joined.append(piece)
+    return joined
