@@ -42,3 +42,8 @@ def test_ontonotes(tmp_path):
 def test_levels_of_nesting_are_all_read(tmp_path):
     path = write(tmp_path / "a.tsv", "De\tO\tO\nvorst\tB-PER\tO\nvan\tI-PER\tO\nBali\tI-PER\tB-LOC\n#\tO\tO\n")
     assert spans_in(path) == ("De vorst van Bali #", [("vorst van Bali", "PER"), ("Bali", "LOC")])
+
+
+def test_a_blank_tag_is_none_unless_the_file_writes_o_for_that(tmp_path):
+    assert spans_in(write(tmp_path / "a.conll", "Naar\t\nBali\tB-LOC\n"))[1] == [("Bali", "LOC")]
+    assert spans_in(write(tmp_path / "b.conll", "Van\t\nhet\tO\nfort\tB-LOC\n"))[1] == [("Van", ""), ("fort", "LOC")]

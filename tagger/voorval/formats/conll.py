@@ -23,7 +23,7 @@ def read(data: bytes, name: str, reading: Reading) -> list[Annotated]:
 def _document(name: str, sentences: list[Rows], table: TokenTable, layer: str) -> Annotated:
     def tagged(row: list[str], column: int | None) -> tuple[str, str]:
         word = row[table.word]
-        return '"' if word == '""""' else word, "O" if column is None else row[column] or "O"
+        return '"' if word == '""""' else word, "O" if column is None else row[column]
 
     columns: Sequence[int | None] = table.tags or [None]
     levels = [from_tags(name, [[tagged(row, at) for row in rows] for rows in sentences], layer) for at in columns]

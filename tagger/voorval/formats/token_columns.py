@@ -47,7 +47,9 @@ def token_table(text: str) -> TokenTable:
         # With spaces as separators, rows may differ in length, but all end in their tag.
         for row in rows:
             row[word + 1 :] = [next((cell for cell in reversed(row[word + 1 :]) if cell), "")]
-    return TokenTable(documents, word, _tag_columns(rows, word, header))
+    tags = _tag_columns(rows, word, header)
+    _fill_blanks(rows, tags)
+    return TokenTable(documents, word, tags)
 
 
 def _documents(lines: list[str]) -> tuple[list[list[Rows]], list[str]]:
@@ -127,6 +129,15 @@ def _tag_columns(rows: Rows, word: int, header: list[str]) -> list[int]:
     filled = [at for at in main if set(columns[at]).difference(NO_TAG)]
     is_nested = all(row[filled[0]] not in NO_TAG for row in rows for at in filled[1:] if row[at] not in NO_TAG)
     return filled if is_nested else filled[-1:]
+
+
+def _fill_blanks(rows: Rows, tags: list[int]) -> None:
+    """A blank stands for no tag. But where the one column of tags has O for that, it marks a word without a type."""
+    if len(tags) == 1 and any(row[tags[0]] == "O" for row in rows):
+        return
+    for row in rows:
+        for at in tags:
+            row[at] = row[at] or "O"
 
 
 def _holds_tags(cells: Sequence[str]) -> bool:
