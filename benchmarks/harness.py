@@ -1,6 +1,7 @@
 """Times whole processes, and builds large inputs by repeating real ones."""
 
 import argparse
+import compileall
 import statistics
 import subprocess
 import sys
@@ -33,8 +34,16 @@ def main(description, functions):
     parsed = parser.parse_args()
     parsed.work.mkdir(parents=True, exist_ok=True)
     parsed.release1 = parsed.data / "globalise/lexicon/lexicon_release1.csv"
+    # As an install does.
+    for root in Path(__file__).parent.parent.glob("*/voorval"):
+        compileall.compile_dir(root, quiet=1)
     for name in parsed.cases or cases:
         cases[name](parsed)
+
+
+def on_one_core(command):
+    """So that no library's threads use a second."""
+    return ["taskset", "--cpu-list", "0", *command]
 
 
 def run(command):
@@ -48,6 +57,8 @@ def run(command):
 def race(commands, repeats):
     """Median seconds of each command. They take turns, so that a busy moment hits them alike."""
     times = {name: [] for name in commands}
+    # This brings the input into the disk's cache.
+    run(next(iter(commands.values())))
     for _ in range(repeats):
         for name, command in commands.items():
             if sum(times[name]) < 20:

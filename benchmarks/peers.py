@@ -8,6 +8,7 @@ import csv
 import os
 import sys
 from collections import defaultdict
+from itertools import dropwhile
 
 import polars as pl
 
@@ -112,8 +113,8 @@ PEERS = {
 def main(name, lexicon, folder, output):
     labels = defaultdict(set)
     with open(lexicon, encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            for form in filter(None, map(str.strip, (row.get("tokens") or row["form"]).lower().split(";"))):
+        for row in csv.DictReader(dropwhile(lambda line: not line.startswith("tokens"), file)):
+            for form in filter(None, map(str.strip, row["tokens"].lower().split(";"))):
                 labels[form].add(row["label"])
     read, build = PEERS[name]
     find = build(list(labels))

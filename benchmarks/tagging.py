@@ -6,12 +6,13 @@ import re
 import sys
 import time
 from collections import Counter
+from html import escape
 from itertools import cycle
 from pathlib import Path
 
 import polars as pl
 
-from harness import PLAIN, VOORVAL, built, journal_pages, main, peak_memory, race
+from harness import PLAIN, VOORVAL, built, journal_pages, main, on_one_core, peak_memory, race
 
 PEERS = Path(__file__).with_name("peers.py")
 BUNDLED = Path(__file__).parent.parent / "lexicon/voorval/lexicon/data/dutch.csv"
@@ -22,9 +23,9 @@ def compare(title, folder, peers, options):
     """With each lexicon. `--plain` adds the times without the fast extra."""
     for name, lexicon in {"release 1": options.release1, "bundled": BUNDLED}.items():
         tag = ["tag", folder, "-l", lexicon]
-        commands = {"voorval --workers 1": [*VOORVAL, *tag, "--workers", "1"], "voorval": [*VOORVAL, *tag]}
+        commands = {"one core": on_one_core([*VOORVAL, *tag]), "all cores": [*VOORVAL, *tag]}
         if options.plain:
-            commands |= {"plain --workers 1": [*PLAIN, *tag, "--workers", "1"], "plain": [*PLAIN, *tag]}
+            commands |= {"plain, one core": on_one_core([*PLAIN, *tag]), "plain, all cores": [*PLAIN, *tag]}
         commands = {label: [*command, "-o"] for label, command in commands.items()}
         commands |= {peer: [sys.executable, PEERS, peer, lexicon, folder] for peer in peers}
         outputs = {label: options.work / f"{number}.parquet" for number, label in enumerate(commands)}
@@ -97,8 +98,20 @@ def tei(options):
 
 
 def hocr(options):
-    folder = repeated(options, "hocr", "formats/hocr/*/*", 2000)
-    compare("2,000 hOCR files", folder, ["hOCR with lxml+ahocorasick_rs"], options)
+    """The journals' pages, laid out as Tesseract writes them."""
+
+    def element(kind, number, content):
+        return f"\n     <span class='{kind}' id='{kind}_{number}' title='bbox 1021 729 1143 758; x_wconf 93'>{content}</span>"
+
+    def files():
+        for number, (_, content) in enumerate(journal_pages(options.data)[:4000]):
+            lines = (escape(line).split() for line in content.decode().splitlines())
+            words = ("".join(element("ocrx_word", *word) for word in enumerate(line)) for line in lines if line)
+            body = "".join(element("ocr_line", *line) for line in enumerate(words))
+            page = f"<div class='ocr_page'><div class='ocr_carea'><p class='ocr_par'>{body}</p></div></div>"
+            yield f"{number:04}.hocr", f"<html><head><meta charset='utf-8'/></head><body>{page}</body></html>".encode()
+
+    compare("4,000 hOCR files", built(options.work / "tesseract", files), ["hOCR with lxml+ahocorasick_rs"], options)
 
 
 def short_rows(options):

@@ -5,15 +5,13 @@ import io
 import re
 from typing import IO, NamedTuple
 
-from bs4.dammit import UnicodeDammit
-
 from voorval.errors import ContentError
 
 HEAD_SIZE = 1 << 20
 _UTF8_SEQUENCE = re.compile(rb"[\xe1-\xe9][\x80-\xbf]{2}|[\xc2-\xc5\xce-\xd1][\x80-\xbf]")
 # No character starts on a UTF-8 continuation byte or on the second half of a UTF-16 pair.
 _CHARACTER_START = re.compile(rb"(?s)(?:..)*?(?=[^\x80-\xbf\xdc-\xdf][^\xdc-\xdf]|.?\Z)")
-_CONTROL = bytes([*range(9), *range(14, 27), *range(28, 32)])
+_CONTROLS_AS_ONES = bytes(code < 9 or (13 < code < 32 and code != 27) for code in range(256))
 UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 ENCODING_REMEDY = "Save it as UTF-8, or name its encoding with --encoding."
 
@@ -31,6 +29,16 @@ def decode(data: bytes, encoding: str | None = None) -> Decoded:
         return Decoded("", "utf-8")
     if encoding and not data.startswith((codecs.BOM_UTF8, *UTF16_MARKS)):
         return _decode_as(data, encoding)
+    try:
+        return Decoded(data.decode().removeprefix("\ufeff"), "utf-8")
+    except UnicodeDecodeError:
+        return _decode_other(data, encoding)
+
+
+def _decode_other(data: bytes, encoding: str | None) -> Decoded:
+    # To import this takes as long as to tag 10 MB.
+    from bs4.dammit import UnicodeDammit
+
     result = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     used = result.original_encoding or "utf-8"
     # Damaged UTF-8 would pass for another encoding, and lose its accents and break marks in silence.
@@ -52,8 +60,9 @@ def _decode_as(data: bytes, encoding: str) -> Decoded:
 def is_binary(head: bytes) -> bool:
     """Whether a file that begins so is no text."""
     head = head[:512]
-    controls = len(head) - len(head.translate(None, _CONTROL))
-    return head.startswith(b"%PDF") or (controls > 4 + len(head) // 32 and not head.startswith(UTF16_MARKS))
+    controls = head.translate(_CONTROLS_AS_ONES)
+    has_many = 1 in controls and controls.count(1) > 4 + len(head) // 32
+    return (has_many and not head.startswith(UTF16_MARKS)) or head.startswith(b"%PDF")
 
 
 def character_start(data: bytes, offset: int) -> int:

@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from voorval.spelling import BREAK_MARKS, is_word_character
@@ -260,11 +261,12 @@ def _in_canonical_order(run: re.Match[bytes]) -> bytes:
 def _collapse_spaces(data: bytearray) -> tuple[bytearray, Shift]:
     view = np.frombuffer(data, np.uint8)
     space = view == SPACE
-    repeated = space[1:] & space[:-1]
-    view[1:] += repeated.view(np.uint8)  # SPACE + 1 is _DELETE
-    edges = _rare(repeated[1:] != repeated[:-1]) + 2
+    is_kept = np.ones(len(view), bool)
+    np.invert(space[1:] & space[:-1], out=is_kept[1:])
+    edges = _rare(is_kept[1:] != is_kept[:-1]) + 1
     shift = Shift.after_removing(edges[::2], edges[1::2] - edges[::2])
-    return data.replace(bytes([_DELETE]), b""), shift
+    # polars filters five times as fast as numpy or bytes.replace.
+    return bytearray(pl.Series(view).filter(pl.Series(is_kept)).to_numpy().data) if len(edges) else data, shift
 
 
 def _join_breaks(data: bytearray) -> tuple[bytearray, Shift, Offsets]:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Generator, Iterable, Iterator
 
 from voorval.corpus.sources import EMPTY_FOLDER, OWN_OUTPUT, Item, Names, Notice, Source
-from voorval.corpus.unpack import Unpacker, is_clutter, is_leaf, printable
+from voorval.corpus.unpack import Unpacker, is_clutter, is_leaf, is_one_document, printable
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
 from voorval.files.receipts import LEDGER, OWN_PREFIX, Ledger, LoneReceipts, is_store, is_within
@@ -123,10 +123,13 @@ class Inputs:
         for file in self.files(path):
             if isinstance(file, Notice):
                 yield file
+                continue
+            if is_one_document(file):
+                yield file
             else:
                 yield from self._unpacker.file(file)
-                self._finished = self._finished + file.size
                 self._unpacker.position = 0
+            self._finished += file.size
 
     def files(self, path: str) -> Iterator[Item]:
         """One input's files on disk, not yet opened."""
@@ -155,8 +158,9 @@ class Inputs:
             yield Notice(folder, EMPTY_FOLDER, False)
         ignored = self._ignored.get(real_folder, ())
         own_output = self._own_output(real_folder, names, is_named=not prefix)
+        start = os.path.join(folder, "")
         for name in names:
-            path = os.path.join(folder, name)
+            path = start + name
             if name in ignored or name.startswith(OWN_PREFIX):
                 continue
             if name in own_output:

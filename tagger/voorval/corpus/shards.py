@@ -123,15 +123,14 @@ def tag_shard(
             continue
         if isinstance(group, Excerpt):
             batch = Batch([group.document])
-            bounds = [(group.start, group.end)]
             tagged = tag_excerpt(job, batch, group)
         else:
             batch = Batch(group)
-            bounds = [(0, len(document.text)) for document in group]
             tagged = Tagged(job.table(batch), listing(batch, True), left_out=LeftOut.of(group))
         if is_traced:
             tagged = tagged._replace(documents=with_trace(tagged.documents, batch, trace))
         if job.for_run:
+            bounds = [(group.start, group.end)] if isinstance(group, Excerpt) else [(0, len(d.text)) for d in group]
             tagged = _with_texts(tagged, batch, bounds)
         if on_texts and tagged.texts is not None:
             on_texts(tagged.texts, batch)
@@ -146,9 +145,10 @@ def batches(items: Iterable[Document | Excerpt | Notice]) -> Iterator[list[Docum
 
 def listing(batch: Batch, first: bool) -> pl.DataFrame:
     """Each `document` with its first `page`, and whether this is its `first` part."""
-    names = pl.Series([document.id for document in batch.documents], dtype=pl.String)
-    pages = pl.Series([d.pages[0].id if d.pages else None for d in batch.documents], dtype=pl.String)
-    return pl.DataFrame({"document": names, "page": pages, "first": np.full(len(names), first)})
+    pages = pl.Series([None], dtype=pl.String).new_from_index(0, len(batch.ids))
+    if batch.structured:
+        pages = pl.Series([d.pages[0].id if d.pages else None for d in batch.documents], dtype=pl.String)
+    return pl.DataFrame({"document": batch.ids, "page": pages, "first": np.full(len(pages), first)})
 
 
 def with_trace(documents: pl.DataFrame, batch: Batch, trace: deque[tuple[int, str]]) -> pl.DataFrame:

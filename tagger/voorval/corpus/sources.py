@@ -22,6 +22,7 @@ PART_SIZE = 1 << 20
 MARGIN = 1 << 13
 LONG_TEXT = 2 * PART_SIZE
 MAX_WHOLE = 256 << 20
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 OWN_OUTPUT = "written by voorval"
 EMPTY_FOLDER = "the folder is empty"
 DECOMPRESSORS = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
@@ -90,12 +91,22 @@ class Source(NamedTuple):
         if self.member:
             archive = open_zip(self.member[0], os.stat(self.member[0]).st_mtime_ns)
             return archive.read(archive.filelist[self.member[1]])
+        if self.part is None:
+            return _whole_file(self.place, self.size)
         with io.FileIO(self.place) as file:
-            if self.part is None:
-                return file.readall()
             start = max(self.part.offset - MARGIN, 0)
             file.seek(start)
             return file.read(self.part.offset + PART_SIZE + MARGIN - start)
+
+
+def _whole_file(path: str, likely_size: int) -> bytes:
+    """In half the system calls of `open` and `read`, which for a page cost as much as tagging it."""
+    descriptor = os.open(path, _READ_BYTES)
+    try:
+        data = os.read(descriptor, likely_size + 1)
+        return data if len(data) == likely_size else data + io.FileIO(descriptor, closefd=False).readall()
+    finally:
+        os.close(descriptor)
 
 
 @lru_cache(maxsize=2)

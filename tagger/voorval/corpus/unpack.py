@@ -36,7 +36,7 @@ MAX_NESTING = 6
 MAX_EXPANSION = 200
 PROJECT_FILE = re.compile(r"(?:^|/)exportedproject\d*\.json$")
 _SIDECARS = (".ann", "annotation.conf", "TypeSystem.xml", "/layer.json", LEDGER)
-_LEAVES = {"txt", "xml", "xmi", "html", "hocr"}
+_LEAVES = (".txt", ".xml", ".xmi", ".html", ".hocr")
 _CLUTTER = {"jpg", "jpeg", "png", "tif", "tiff", "jp2", "gif", "bmp", "webp", "svg", "pdf", "doc", "docx", "odt"}
 _CLUTTER |= {"xsd", "xsl", "css", "js", "py", "log", "ttl", "ann", "conf"}
 _CLUTTER_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "license", "license.txt", "readme", "readme.txt", "readme.md"}
@@ -44,7 +44,9 @@ _CLUTTER_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "license", "license.tx
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder that the user did not name is passed over unread."""
-    return name.startswith((".", "~$")) or name.lower() in _CLUTTER_NAMES or suffix(name) in _CLUTTER
+    name = name.lower()
+    _, dot, ending = name.rpartition(".")
+    return name.startswith((".", "~$")) or name in _CLUTTER_NAMES or (ending in _CLUTTER and bool(dot))
 
 
 def is_sidecar(name: str) -> bool:
@@ -54,7 +56,12 @@ def is_sidecar(name: str) -> bool:
 
 def is_leaf(name: str) -> bool:
     """Whether the name promises one document. Looking inside such files is left to the workers."""
-    return suffix(name) in _LEAVES
+    return name.lower().endswith(_LEAVES)
+
+
+def is_one_document(file: Source) -> bool:
+    """Whether a file can go to a worker unopened."""
+    return file.size <= LONG_TEXT and not file.given and is_leaf(file.name)
 
 
 def printable(name: str) -> str:
@@ -85,9 +92,6 @@ class Unpacker:
 
     def file(self, source: Source) -> Iterator[Item]:
         """The sources in a file on disk."""
-        if not source.given and source.size <= LONG_TEXT and is_leaf(source.name):
-            yield source
-            return
         try:
             with open(source.place, "rb", buffering=0) as file:
                 for item in self.stream(source, file, on_disk=file.seekable()):

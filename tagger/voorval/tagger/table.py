@@ -23,7 +23,7 @@ def mention_table(tagger: Tagger, batch: Batch, *, context: int = 0, boxes: bool
     offsets = batch.starts[owners]
     pages, lines = batch.pages_and_lines(starts)
     columns = {
-        "document": pl.Series([document.id for document in batch.documents], dtype=pl.String)[owners],
+        "document": batch.ids[owners],
         "page": pages,
         "line": lines,
         "start": pl.Series(starts - offsets),
@@ -71,11 +71,7 @@ def on_one_line(texts: pl.Series) -> pl.Series:
 
 def context_spans(batch: Batch, starts: Offsets, ends: Offsets, width: int) -> tuple[Offsets, Offsets]:
     """The spans with so many characters more on each side. They stop at the document's edges and at page markers."""
-    edges: list[int] = []
-    for document, offset in zip(batch.documents, batch.starts.tolist(), strict=True):
-        edges += [offset, *(offset + edge for span in document.hidden for edge in span)]
-        edges.append(offset + len(document.text))
-    limits = np.array(edges, np.intp)
+    limits = np.sort(np.concatenate([batch.starts, batch.ends, np.array(batch.hidden, np.intp).ravel()]))
     after = limits.searchsorted(starts, "right")
     return np.maximum(starts - width, limits[after - 1]), np.minimum(ends + width, limits[after])
 
