@@ -101,7 +101,8 @@ def hocr(options):
     """The journals' pages, laid out as Tesseract writes them."""
 
     def element(kind, number, content):
-        return f"\n     <span class='{kind}' id='{kind}_{number}' title='bbox 1021 729 1143 758; x_wconf 93'>{content}</span>"
+        title = "bbox 1021 729 1143 758; x_wconf 93"
+        return f"\n     <span class='{kind}' id='{kind}_{number}' title='{title}'>{content}</span>"
 
     def files():
         for number, (_, content) in enumerate(journal_pages(options.data)[:4000]):

@@ -10,7 +10,7 @@ import polars as pl
 from voorval.errors import VoorvalError
 from voorval.spelling.fold import as_text, fold_forms, spaced
 from voorval.spelling.variants import Rules
-from voorval.wordindex.postings import Postings, blocks_in
+from voorval.wordindex.postings import Hashes, Postings, blocks_in
 from voorval.wordindex.speller import WILDCARD, Speller
 
 FILE_SPAN = 1 << 32
@@ -40,7 +40,8 @@ class WordIndex(NamedTuple):
             for word in words:
                 found = speller.spellings(word, has_a_capital=terms[number] != terms[number].lower())
                 spellings[word] = found.with_columns(pl.col("word").str.normalize("NFC"))
-        postings = self._postings(spellings)
+        rarest = {min(words, key=lambda word: spellings[word]["count"].sum()) for _, words in phrases}
+        postings = self._postings(spellings, rarest)
         pieces = [_joined([postings[word] for word in words]).with_columns(asked=number) for number, words in phrases]
         found = pl.concat([_OCCURRENCES.to_frame(), *(piece.cast(_OCCURRENCES) for piece in pieces)])
         if dropped:
@@ -49,14 +50,18 @@ class WordIndex(NamedTuple):
         found = found.sort("at", -pl.col("stop")) if len(pieces) > 1 else found.sort("at")
         return found.filter(pl.col("stop") > pl.col("stop").cum_max().shift(fill_value=0))
 
-    def _postings(self, spellings: dict[bytes, pl.DataFrame]) -> dict[bytes, pl.DataFrame]:
-        """For each word that is asked for: `at`, `next`, `stop` and `spelling`."""
-        words = pl.concat(spellings.values()).unique("hash")
-        hashes = words["hash"].to_numpy()
+    def _postings(self, spellings: dict[bytes, pl.DataFrame], rarest: set[bytes]) -> dict[bytes, pl.DataFrame]:
+        """For each word that is asked for: `at`, `next`, `stop` and `spelling`.
+
+        `rarest` has a word of each phrase. The others are only sought around those.
+        """
+        leading = pl.concat(spellings[word] for word in rarest).unique("hash")
+        others = pl.concat(spellings.values()).unique("hash").join(leading, on="hash", how="anti")
+        words = pl.concat([leading, others])
+        hashes = leading["hash"].to_numpy(), others["hash"].to_numpy()
         pieces = [Postings(*np.empty((3, 0), np.intp))]
-        for number, file in enumerate(self.files if len(hashes) else ()):
-            for block in blocks_in(file):
-                own = block.find(hashes)
+        for number, file in enumerate(self.files if leading.height else ()):
+            for own in _in_file(file, *hashes):
                 pieces.append(own._replace(starts=own.starts + number * FILE_SPAN))
         which, starts, steps = map(np.concatenate, zip(*pieces, strict=True))
         columns = {"at": starts, "next": np.where(steps, starts + steps, -1), "which": which}
@@ -74,6 +79,18 @@ class WordIndex(NamedTuple):
             )
             for word, own in spellings.items()
         }
+
+
+def _in_file(file: Path, leading: Hashes, others: Hashes) -> list[Postings]:
+    """The other words are numbered after the leading ones."""
+    blocks = list(blocks_in(file))
+    pieces = [block.find(leading) for block in blocks]
+    if len(others) and any(len(piece.starts) for piece in pieces):
+        around = np.concatenate([piece.starts for piece in pieces])
+        for block in blocks:
+            own = block.find(others, around)
+            pieces.append(own._replace(words=own.words + len(leading)))
+    return pieces
 
 
 def _folded_words(term: str) -> list[bytes]:

@@ -18,6 +18,8 @@ from voorval.tagger.words import PlacedWords
 Hashes = NDArray[np.uint64]
 _STEP_BITS = 8
 _LONGEST_STEP = (1 << _STEP_BITS) - 1
+_ZONE_BITS = 12
+"""A zone has more characters than a phrase can span."""
 _BLOCK = 1 << 23
 """Characters. A posting has its offset and its step in 32 bits; and sorting a larger block takes much memory."""
 _TYPES = ("<u8", "<u4", "<u4", "<u4", "<u4", "u1")
@@ -50,14 +52,27 @@ class WordBlock(NamedTuple):
     letters: NDArray[np.uint8]
     """The folded words, each with a line end after it."""
 
-    def find(self, hashes: Hashes) -> Postings:
-        """Of the words with these hashes."""
+    def find(self, hashes: Hashes, around: Offsets | None = None) -> Postings:
+        """Of the words with these hashes. With `around`, only those in or beside the zones of those offsets."""
         rows = self.hashes.searchsorted(hashes).clip(max=len(self.hashes) - 1)
         present = np.flatnonzero(self.hashes[rows] == hashes)
         firsts = self.firsts[rows[present]].astype(np.intp)
         counts = self.firsts[rows[present] + 1] - firsts
-        found = self.postings[ranges(firsts, counts)].astype(np.intp)
-        return Postings(present.repeat(counts), (found >> _STEP_BITS) + self.base, found & _LONGEST_STEP)
+        found = self.postings[ranges(firsts, counts)]
+        if around is None:
+            words = present.repeat(counts)
+        else:
+            kept = np.flatnonzero(self._zones_around(around).take(found >> (_STEP_BITS + _ZONE_BITS)))
+            words = present[counts.cumsum().searchsorted(kept, "right")]
+            found = found[kept]
+        wide = found.astype(np.intp)
+        return Postings(words, (wide >> _STEP_BITS) + self.base, wide & _LONGEST_STEP)
+
+    def _zones_around(self, offsets: Offsets) -> NDArray[np.bool_]:
+        zones = np.add.outer((offsets - self.base) >> _ZONE_BITS, [-1, 0, 1])
+        is_near = np.zeros(_BLOCK >> _ZONE_BITS, bool)
+        is_near[zones[(zones >= 0) & (zones < len(is_near))]] = True
+        return is_near
 
     def as_bytes(self) -> bytes:
         """As it stands in the file."""
