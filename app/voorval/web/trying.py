@@ -14,8 +14,8 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from voorval.corpus import Job, Notice, read_documents
+from voorval.corpus.names import Names
 from voorval.corpus.reading import raise_failure
-from voorval.corpus.sources import Names
 from voorval.document import Document
 from voorval.document.marking import stretches
 from voorval.document.pages import page_spans

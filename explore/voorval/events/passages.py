@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 
 import polars as pl
 
@@ -205,11 +207,13 @@ def _around(spans: pl.DataFrame, events: pl.DataFrame, reach: int) -> pl.DataFra
     apart = (pl.col("span") != pl.col("span").shift()) | (start - end.shift() > 2 * reach)
     stretches = found.group_by("span", apart.fill_null(True).cum_sum().alias("number"), maintain_order=True)
     rows = []
-    for span, first, last in stretches.agg(start.min(), end.max()).select("span", "start", "end").iter_rows():
+    bounds = stretches.agg(start.min(), end.max()).select("span", "start", "end")
+    for span, own in groupby(bounds.iter_rows(), key=itemgetter(0)):
         text = spans["text"][span]
         offset = spans["start"][span]
-        a, b = with_reach(text, first - offset, last - offset, reach)
-        rows.append((span, offset + a, offset + b, text[a:b]))
+        for _, first, last in own:
+            a, b = with_reach(text, first - offset, last - offset, reach)
+            rows.append((span, offset + a, offset + b, text[a:b]))
     cut = pl.DataFrame(rows, {"span": pl.UInt32, "start": pl.Int64, "end": pl.Int64, "text": pl.String}, orient="row")
     return spans.drop("text")[cut["span"]].with_columns(cut.drop("span")).select(spans.columns)
 

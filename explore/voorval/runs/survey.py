@@ -10,7 +10,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from voorval.corpus.inputs import Inputs, name_prefix
-from voorval.corpus.sources import EMPTY_FOLDER, Item, Names, Notice, Source
+from voorval.corpus.names import Names
+from voorval.corpus.sources import EMPTY_FOLDER, Item, Notice, Source
 from voorval.corpus.unpack import printable
 from voorval.files.receipts import is_within
 from voorval.formats.options import Reading

@@ -93,7 +93,7 @@ def _table_format(path: str, reading: Reading) -> table.Format | None:
     return found if is_table else None
 
 
-def _rows(path: str, found: table.Format, reading: Reading) -> Iterator[rows.TableRow]:
+def _rows(path: str, found: table.Format, reading: Reading) -> Iterator[rows.RowBlock]:
     if found is table.PARQUET:
         yield from rows.read_parquet_rows(path, reading, _is_label)
         return
@@ -108,7 +108,7 @@ def _rows(path: str, found: table.Format, reading: Reading) -> Iterator[rows.Tab
         for number, line in enumerate(text_lines(peekable(io.BytesIO(data)), reading.encoding), 1):
             text, *labels = (cell.strip() for cell in line.removeprefix("\ufeff").split("\t"))
             if text:
-                yield "", number, "", text, labels
+                yield rows.RowBlock("", [number], [""], [text], [[label] for label in labels])
 
 
 def _is_label(heading: str) -> bool:
@@ -116,11 +116,12 @@ def _is_label(heading: str) -> bool:
     return loose(heading).rstrip("0123456789") in _LABEL_HEADINGS
 
 
-def _from_rows(file: str, table_rows: Iterable[rows.TableRow]) -> list[Labelled]:
+def _from_rows(file: str, table_rows: Iterable[rows.RowBlock]) -> list[Labelled]:
     passages = []
-    for sheet, number, row_id, text, cells in table_rows:
-        labels = {label.strip() for cell in cells for label in re.split("[;|]", cell)} - {""}
-        passages.append(Labelled(row_id or rows.row_name(file, sheet, number), text, frozenset(labels)))
+    for block in table_rows:
+        for name, text, *cells in zip(block.names(file), block.texts, *block.extra, strict=True):
+            labels = {label.strip() for cell in cells for label in re.split("[;|]", cell)} - {""}
+            passages.append(Labelled(name, text, frozenset(labels)))
     return passages
 
 

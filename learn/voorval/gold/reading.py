@@ -9,8 +9,9 @@ from statistics import mode
 from typing import Any, NamedTuple, TypeAlias
 
 from voorval.corpus.inputs import Inputs, Paths
+from voorval.corpus.names import Names
 from voorval.corpus.reading import File, NoticeHandler, raise_failure
-from voorval.corpus.sources import Names, Notice
+from voorval.corpus.sources import Notice
 from voorval.corpus.unpack import is_sidecar
 from voorval.document import CURATOR, Annotated
 from voorval.errors import NoDocumentsError, VoorvalError, counted, did_you_mean, warn

@@ -5,6 +5,12 @@ import io
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
+from operator import itemgetter
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATORS = ",;\t|"
 MAX_CELL = 1 << 26
@@ -19,23 +25,41 @@ Record = tuple[list[str], int]
 
 def limited_lines(file: io.TextIOWrapper) -> Iterator[str]:
     """The file's lines. One past the limit raises csv.Error before it is read whole."""
-    while line := file.readline(MAX_CELL + 1):
-        if len(line) > MAX_CELL:
-            raise csv.Error(_TOO_LONG)
-        yield line
+
+    def stretches() -> Iterator[list[str]]:
+        while start := file.read(io.DEFAULT_BUFFER_SIZE):
+            rest_of_line = file.readline(MAX_CELL + 1)
+            lines = io.StringIO(start + rest_of_line, newline="").readlines()
+            yield lines[:-1]
+            if len(lines[-1]) > MAX_CELL:
+                raise csv.Error(_TOO_LONG)
+            yield lines[-1:]
+
+    return chain.from_iterable(stretches())
 
 
-def split_records(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator[Record]:
-    """The records in these lines. Raises csv.Error where quotes do not match, if `strict`."""
+def split_cells(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator[list[str]]:
+    """Each record's cells. Raises csv.Error where quotes do not match, if `strict`."""
+    if separator == "\t":
+        return map(itemgetter(0), _TabReader(lines))
+    return _csv_reader(lines, separator, strict)
+
+
+def split_records(lines: Iterable[str], separator: str) -> Iterator[Record]:
+    """As `split_cells`, with the number of lines."""
     if separator == "\t":
         yield from _TabReader(lines)
         return
-    csv.field_size_limit(MAX_CELL)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = _csv_reader(lines, separator, strict=True)
     lines_read = 0
     for cells in reader:
         yield cells, reader.line_num - lines_read
         lines_read = reader.line_num
+
+
+def _csv_reader(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
+    csv.field_size_limit(MAX_CELL)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 class _TabReader:

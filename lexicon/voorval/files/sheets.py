@@ -8,12 +8,14 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, starmap
+from operator import itemgetter
 from typing import NamedTuple
 
 from voorval.errors import ContentError, VoorvalError, at_place
+from voorval.files.blocks import in_blocks
 from voorval.files.frames import Frame, Table, frame_rows, is_frame, table_name
-from voorval.files.separated import SEPARATORS, limited_lines, split_records
+from voorval.files.separated import SEPARATORS, limited_lines, split_cells
 from voorval.files.text import ENCODING_REMEDY, is_binary, peekable, text_lines
 from voorval.files.workbooks import WORKBOOK_START, Worksheet, visible_sheets
 
@@ -21,11 +23,14 @@ HEADER_ROWS = 30
 # What makes a spreadsheet read a cell as a formula. Written cells get an apostrophe before it.
 FORMULA_START = r"'*(?:[=+@\t\r]|-[\s\S])"
 _ESCAPED = re.compile(f"'{FORMULA_START}")
+_ANY_ESCAPED = re.compile(f"\0'{FORMULA_START}")
 _LONGEST_HEADING = 200
 
 Columns = Mapping[str, Sequence[str]]
 """The wanted columns, each with the headings it may have."""
 Rows = Iterator[tuple[int, list[str]]]
+Blocks = Iterator[tuple[Sequence[int], Sequence[list[str]]]]
+"""The numbers of some rows, and their cells."""
 
 
 class MissingColumnsError(ContentError):
@@ -39,12 +44,17 @@ class Sheet:
     header: list[str]
     header_row: int
     positions: dict[str, int]
-    rows: Rows
-    """Numbered as a spreadsheet shows them, with at least a cell for each heading. Empty rows are left out."""
+    blocks: Blocks
+    """The same as `rows`. Either can be read, once."""
     separator: str | None = None
     worksheet: Worksheet | None = None
     title: str = ""
     """The sheet's name, if the workbook has several that fit."""
+
+    @property
+    def rows(self) -> Rows:
+        """Numbered as a spreadsheet shows them, with at least a cell for each heading. Empty rows are left out."""
+        return chain.from_iterable(starmap(zip, self.blocks))
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row's number, and its cells in the wanted columns."""
@@ -70,6 +80,11 @@ def escape(cell: str) -> str:
 def unescape(cell: str) -> str:
     """The reverse of `escape`."""
     return cell[1:] if cell[:1] == "'" and _ESCAPED.match(cell) else cell
+
+
+def unescape_all(cells: list[str]) -> list[str]:
+    """`unescape` for a column."""
+    return list(map(unescape, cells)) if _ANY_ESCAPED.search("\0" + "\0".join(cells)) else cells
 
 
 def loose(name: str) -> str:
@@ -113,8 +128,7 @@ def frame_sheet(frame: Frame, columns: Columns, required: Sequence[str]) -> Shee
     for name in required:
         if name not in positions:
             raise MissingColumnsError(f"no column '{columns[name][0]}' among {', '.join(header[:12])}. Rename one.")
-    filled = ((number, cells) for number, cells in enumerate(rows) if "".join(cells).strip())
-    return Sheet(header, 0, positions, filled)
+    return Sheet(header, 0, positions, _blocks(rows, 0, len(header), "", None))
 
 
 def read_sheets(
@@ -165,14 +179,14 @@ def _of_text(file: io.TextIOWrapper, columns: Columns, required: Sequence[str]) 
     beginnings = [line[:65536] for line in top]
     headers = {}
     for separator in SEPARATORS:
-        rows = (cells for cells, _ in split_records(beginnings, separator, strict=False))
+        rows = split_cells(beginnings, separator, strict=False)
         if header := _best_header(rows, columns, required):
             headers[separator] = header
     if not headers:
         return []
     separator = max(headers, key=lambda separator: headers[separator].fit())
     header = headers[separator]
-    body = _body((cells for cells, _ in split_records(chain(top, lines), separator)), header, "", separator)
+    body = _body(split_cells(chain(top, lines), separator), header, "", separator)
     return [Sheet(header.cells, header.number, header.positions, body, separator)]
 
 
@@ -202,22 +216,39 @@ def _check_formulas(worksheet: Worksheet, header: _Header) -> None:
             )
 
 
-def _body(rows: Iterable[list[str]], header: _Header, title: str, separator: str | None) -> Rows:
+def _body(rows: Iterable[list[str]], header: _Header, title: str, separator: str | None) -> Blocks:
     _check_repeated_headings(header, title)
-    width = len(header.cells)
-    number = header.number
-    with _naming_the_row(title, lambda: number + 1):
-        for number, cells in enumerate(islice(rows, header.number, None), header.number + 1):
-            if not "".join(cells).strip():
+    yield from _blocks(islice(rows, header.number, None), header.number + 1, len(header.cells), title, separator)
+
+
+def _blocks(rows: Iterable[list[str]], first: int, width: int, title: str, separator: str | None) -> Blocks:
+    with _naming_the_row(title, lambda: first):
+        for block in in_blocks(rows, _characters):
+            numbers = range(first, first + len(block))
+            first = numbers.stop
+            if set(map(len, block)) == {width} and all(map(str.strip, map(itemgetter(0), block))):
+                yield numbers, block
                 continue
-            if len(cells) < width:
-                cells += [""] * (width - len(cells))
-            elif separator and len(cells) > width and "".join(cells[width:]).strip():
-                raise ContentError(
-                    f"row {number}: {len(cells)} cells under {width} headings. "
-                    f"Put double quotes around a cell that holds {separator!r}."
-                )
-            yield number, cells
+            for kept in in_blocks(_evened(zip(numbers, block, strict=True), width, separator), len):
+                yield [number for number, _ in kept], [cells for _, cells in kept]
+
+
+def _characters(cells: list[str]) -> int:
+    return sum(map(len, cells))
+
+
+def _evened(rows: Rows, width: int, separator: str | None) -> Rows:
+    for number, cells in rows:
+        if not "".join(cells).strip():
+            continue
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
+        elif separator and len(cells) > width and "".join(cells[width:]).strip():
+            raise ContentError(
+                f"row {number}: {len(cells)} cells under {width} headings. "
+                f"Put double quotes around a cell that holds {separator!r}."
+            )
+        yield number, cells
 
 
 def _check_repeated_headings(header: _Header, title: str) -> None:

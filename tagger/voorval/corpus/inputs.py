@@ -6,7 +6,8 @@ import stat
 import sys
 from collections.abc import Collection, Generator, Iterable, Iterator
 
-from voorval.corpus.sources import EMPTY_FOLDER, OWN_OUTPUT, Item, Names, Notice, Source
+from voorval.corpus.names import Names
+from voorval.corpus.sources import EMPTY_FOLDER, OWN_OUTPUT, Item, Notice, Source
 from voorval.corpus.unpack import Unpacker, is_clutter, is_leaf, is_one_document, printable
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
@@ -65,10 +66,12 @@ class Inputs:
         ignore: Iterable[StrPath] = (),
         sidecars: bool = False,
         exports: bool = False,
+        many_rows: bool = False,
     ):
         """With `split`, long texts come in parts. `ignore` names outputs that lie among the inputs.
 
         With `sidecars`, files are kept that describe their neighbours. With `exports`, ours are read like any file.
+        With `many_rows`, a source may hold many rows of a table, which only `tag_any_shard` takes.
         """
         by_real_path: dict[str, str] = {}
         for path in as_paths(paths):
@@ -80,7 +83,7 @@ class Inputs:
         self._ignored: dict[str, set[str]] = {}
         for path in [*map(os.path.realpath, ignore), *by_real_path]:
             self._ignored.setdefault(os.path.dirname(path), set()).add(os.path.basename(path))
-        self._unpacker = Unpacker(reading, split, sidecars)
+        self._unpacker = Unpacker(reading, split, sidecars, many_rows)
         self._reads_exports = exports
         self._finished = 0
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from voorval.corpus.frames import Texts, as_files
 from voorval.corpus.inputs import Inputs, Paths
-from voorval.corpus.sources import MARGIN, PART_SIZE, READ_ERRORS, Item, Names, Notice, Part, Source
+from voorval.corpus.names import Names
+from voorval.corpus.sources import MARGIN, PART_SIZE, READ_ERRORS, Item, Notice, Part, Source
 from voorval.corpus.unpack import Unpacker, printable
 from voorval.document import Document
 from voorval.errors import VoorvalError

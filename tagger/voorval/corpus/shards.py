@@ -10,12 +10,13 @@ import polars as pl
 
 from voorval.corpus.kept_text import TEXT_SCHEMA, text_rows
 from voorval.corpus.reading import Excerpt, read, read_traced
-from voorval.corpus.sources import Item, Notice, Part, Source
+from voorval.corpus.sources import Item, ManyRows, Notice, Part, Source
+from voorval.corpus.unpack import printable
 from voorval.document import Document
 from voorval.formats.left_out import LeftOut
 from voorval.formats.options import Reading
 from voorval.tagger import LexiconTagger, Tagger
-from voorval.tagger.batch import Batch, in_batches
+from voorval.tagger.batch import Batch, RowBatch, in_batches
 from voorval.tagger.recipe import TaggerSource
 from voorval.tagger.table import mention_table
 from voorval.workers.pool import Pool
@@ -136,6 +137,28 @@ def tag_shard(
             on_texts(tagged.texts, batch)
         results.append(tagged)
     return results
+
+
+def tag_any_shard(job: Job, shard: list[Item]) -> list[Tagged | Notice]:
+    """As `tag_shard`, also if some of the sources hold many rows. Not for a run."""
+    results: list[Tagged | Notice] = []
+    others: list[Item] = []
+    for item in shard:
+        if isinstance(item, Source) and isinstance(item.held, ManyRows):
+            results += [*tag_shard(job, others), _tag_rows(job, item.held, item.table)]
+            others = []
+        else:
+            others.append(item)
+    return results + tag_shard(job, others)
+
+
+def _tag_rows(job: Job, rows: ManyRows, table: str) -> Tagged:
+    batch = RowBatch(rows.ids, rows.texts)
+    documents = listing(batch, True)
+    if job.traced:
+        location = pl.lit(f"{printable(table)}/") + pl.col("document")
+        documents = documents.with_columns(last_page="page", item=pl.lit(0, pl.Int64), location=location)
+    return Tagged(job.table(batch), documents)
 
 
 def batches(items: Iterable[Document | Excerpt | Notice]) -> Iterator[list[Document] | Excerpt | Notice]:

@@ -8,11 +8,8 @@ import os
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
-
-import numpy as np
 
 from voorval.errors import ContentError, at_place
 from voorval.files.sheets import MissingColumnsError
@@ -48,6 +45,13 @@ class Part(NamedTuple):
     stamp: int
 
 
+class ManyRows(NamedTuple):
+    """Rows of a table that travel as one source."""
+
+    ids: list[str]
+    texts: list[str]
+
+
 class Source(NamedTuple):
     """One document to read, or a part of a long one: a file, an archive's member or a table's row."""
 
@@ -60,7 +64,7 @@ class Source(NamedTuple):
     """Changes when the content does: a time of change or a checksum."""
     member: tuple[str, int] | None = None
     """The zip file, and the member's number in it."""
-    held: bytes | str | None = None
+    held: bytes | str | ManyRows | None = None
     """Content that came from a stream; a string is a table row's text."""
     part: Part | None = None
     given: bool = False
@@ -137,43 +141,3 @@ class Notice(NamedTuple):
 
 
 Item = Source | Notice
-
-
-class Names:
-    """Hands out document ids, none twice. Holds 8 bytes an id, so that millions fit."""
-
-    def __init__(self) -> None:
-        self._recent: set[int] = set()
-        self._older = np.empty(0, np.int64)
-        self._repeats: dict[str, int] = {}
-        self._current = ""
-
-    def assign(self, items: Iterable[Item], prefix: str) -> Iterator[Item]:
-        """A name that is taken gets the prefix, and failing that a number."""
-        for item in items:
-            if isinstance(item, Source):
-                if item.is_first:
-                    self._current = self.claim(item.name, prefix)
-                if self._current != item.name:
-                    item = item._replace(name=self._current)
-            yield item
-
-    def claim(self, name: str, prefix: str = "") -> str:
-        """The name if it is free; else one with the prefix, or with a number."""
-        candidate = name
-        while self._is_taken(key := hash(candidate)):
-            if candidate == name and prefix:
-                candidate = prefix + name
-            else:
-                self._repeats[name] = self._repeats.get(name, 1) + 1
-                candidate = f"{name}#{self._repeats[name]}"
-        self._recent.add(key)
-        if len(self._recent) > 200_000:
-            self._older = np.sort(np.append(self._older, np.fromiter(self._recent, np.int64)), kind="stable")
-            self._recent.clear()
-        return candidate
-
-    def _is_taken(self, key: int) -> bool:
-        if key in self._recent or not len(self._older):
-            return key in self._recent
-        return bool(self._older[min(int(self._older.searchsorted(key)), len(self._older) - 1)] == key)

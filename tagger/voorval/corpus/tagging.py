@@ -11,7 +11,7 @@ from voorval.corpus.frames import Texts, as_files
 from voorval.corpus.inputs import Inputs
 from voorval.corpus.metadata import Describer, Metadata
 from voorval.corpus.reading import NoticeHandler, raise_failure
-from voorval.corpus.shards import Job, Tagged, listing, located, shard_name, shards, tag_shard, with_trace
+from voorval.corpus.shards import Job, Tagged, listing, located, shard_name, shards, tag_any_shard, with_trace
 from voorval.corpus.sources import Notice
 from voorval.corpus.stitching import Stitcher
 from voorval.files import StrPath
@@ -60,7 +60,7 @@ def tag_stream(
     job = Job.of(tagger)
     job = replace(job, context=context or job.context, traced=metadata is not None)
     with as_files(paths, job.reading) as files:
-        inputs = Inputs(files, job.reading, ignore=ignore)
+        inputs = Inputs(files, job.reading, ignore=ignore, many_rows=True)
         yield from _frames(inputs, job, metadata, pool or Pool(), on_notice, summary or Summary(), progress)
 
 
@@ -91,7 +91,7 @@ def _frames(
     empty = True
     with Progress("Tagging", inputs.size, shown=progress) as bar:
         for results in pool.map(
-            partial(tag_shard, job), (located(shard, pool) for shard in shards(inputs)), shard_name
+            partial(tag_any_shard, job), (located(shard, pool) for shard in shards(inputs)), shard_name
         ):
             for notice in (result for result in results if isinstance(result, Notice)):
                 on_notice(notice)

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from voorval.corpus.row_sources import row_by_row, rows_together
 from voorval.corpus.sources import (
     DECOMPRESSORS,
     LONG_TEXT,
@@ -25,7 +26,6 @@ from voorval.corpus.sources import (
 )
 from voorval.errors import ContentError
 from voorval.files.receipts import LEDGER
-from voorval.files.sheets import row_place
 from voorval.files.text import HEAD_SIZE, UTF16_MARKS, character_start, decode, peekable
 from voorval.formats import rows, table
 from voorval.formats.options import Reading
@@ -80,7 +80,7 @@ class _BombError(Exception):
 class Unpacker:
     """Opens files into sources. It refuses one that unpacks to far more than its size."""
 
-    def __init__(self, reading: Reading, split: bool, keep_sidecars: bool = False) -> None:
+    def __init__(self, reading: Reading, split: bool, keep_sidecars: bool = False, many_rows: bool = False) -> None:
         self.sidecars: dict[str, bytes] = {}
         """By place: the files in archives that describe their neighbours."""
         self._keep_sidecars = keep_sidecars
@@ -88,6 +88,7 @@ class Unpacker:
         """Bytes passed of the file in hand."""
         self._reading = reading
         self._split = split
+        self._row_sources = rows_together if many_rows else row_by_row
         self._allowance = 0
 
     def file(self, source: Source) -> Iterator[Item]:
@@ -188,21 +189,18 @@ class Unpacker:
             )
             offset += PART_SIZE
 
-    def _rows(self, source: Source, table_rows: Iterable[rows.TableRow]) -> Iterator[Source]:
-        for sheet, number, row_id, text, _ in table_rows:
-            # JSON can spell half a surrogate pair, which no output could hold.
-            content = text.encode(errors="replace")
-            self._spend(len(content))
-            name = row_id.encode(errors="replace").decode()
-            name = name or rows.row_name(source.name, sheet, number)
-            place = f"{source.place}, {row_place(sheet, number)}"
-            yield Source(name, place, len(content), zlib.crc32(content), held=content.decode(), table=source.place)
+    def _rows(self, source: Source, blocks: Iterable[rows.RowBlock]) -> Iterator[Source]:
+        for found in self._row_sources(source, blocks):
+            self._spend(found.size)
+            yield found
 
     def _texts_with_ids(self, source: Source, stream: io.BufferedReader, found: table.Format) -> Iterator[Source]:
         """Annotated JSON names its own documents, so these are read here, where a name is checked for repeats."""
         for whole in self._document(source, stream, on_disk=False, split=False):
             documents = found.read(whole.content(), source.name, self._reading)
-            yield from self._rows(source, (("", n, d.id, d.text, ()) for n, d in enumerate(documents, 1)))
+            ids = [document.id for document in documents]
+            texts = [document.text for document in documents]
+            yield from self._rows(source, [rows.RowBlock("", range(1, len(ids) + 1), ids, texts)])
 
     def _member(self, archive: Source, name: str, size: int, stamp: int) -> Item:
         """Names are relative to the archive that the user gave; one found on the way is part of them."""

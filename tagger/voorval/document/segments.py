@@ -127,7 +127,8 @@ def cut(annotated: Annotated, start: int, end: int, name: str) -> Annotated:
     """The part from start to end, with what lies wholly inside it."""
 
     def inside(spans: Sequence[Span]) -> tuple[Span, ...]:
-        return tuple((a - start, b - start) for a, b in spans if start <= a and b <= end)
+        near = spans[bisect_left(spans, (start, start)) : bisect_right(spans, (end, end))]
+        return tuple((a - start, b - start) for a, b in near if b <= end)
 
     def holds(mention: Mention) -> bool:
         return start <= mention.start and mention.end <= end

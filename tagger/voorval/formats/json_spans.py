@@ -13,9 +13,9 @@ from voorval.document import CURATOR, STATUSES, Annotated, Document, Mention, in
 from voorval.errors import ContentError
 from voorval.files.text import decode
 from voorval.formats.conll import from_tags, from_words
+from voorval.formats.json_lines import json_objects
 from voorval.formats.markup import NOT_XML
 from voorval.formats.options import Reading
-from voorval.formats.rows import json_objects
 
 _CONTROLS = {"event": "label", "entity": "entity"}
 

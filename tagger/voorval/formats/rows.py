@@ -1,20 +1,27 @@
 """Tables with one document a row: CSV, TSV, .xlsx, JSON Lines and Parquet."""
 
 import io
-import json
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from voorval.errors import ContentError
 from voorval.files.frames import Frame
-from voorval.files.sheets import Columns, MissingColumnsError, Sheet, find_columns, frame_sheet, read_sheets, unescape
-from voorval.files.text import ENCODING_REMEDY, text_lines
+from voorval.files.sheets import (
+    Columns,
+    MissingColumnsError,
+    Sheet,
+    find_columns,
+    frame_sheet,
+    read_sheets,
+    unescape_all,
+)
+from voorval.files.text import text_lines
 from voorval.files.workbooks import cell_text
+from voorval.formats.json_lines import json_blocks
 from voorval.formats.options import Reading
 
-TableRow = tuple[str, int, str, str, Sequence[str]]
-"""The sheet's name if there are several, the row's number, its id (empty where it has none), its text, and the cells
-of any extra columns that were asked for."""
 IsExtra = Callable[[str], bool] | None
 """Chooses further columns by their headings."""
 MENTION_HEADINGS = {"document", "start", "end", "label"}
@@ -22,15 +29,30 @@ _PAGES_OF_A_RUN = {"document", "page", "start", "text"}
 _OTHER_RESULTS = ({"document", "left", "right"}, {"document", "cluster", "duplicate_of"})
 
 
+class RowBlock(NamedTuple):
+    """Some rows of a table, by column."""
+
+    sheet: str
+    """Its name, if there are several."""
+    numbers: Sequence[int]
+    ids: list[str]
+    """Empty where a row has none."""
+    texts: list[str]
+    extra: Sequence[list[str]] = ()
+    """The further columns that were asked for."""
+
+    def names(self, file: str) -> list[str]:
+        """The ids. A row that has none is named after its file and its number."""
+        if all(self.ids):
+            return self.ids
+        start = f"{file}#{self.sheet}#" if self.sheet else f"{file}#"
+        return [name or f"{start}{number}" for name, number in zip(self.ids, self.numbers, strict=True)]
+
+
 class _Columns(NamedTuple):
     id: int | None
     text: int
     extra: list[int]
-
-
-def row_name(file: str, sheet: str, number: int) -> str:
-    """The id of a row that has none."""
-    return f"{file}#{sheet}#{number}" if sheet else f"{file}#{number}"
 
 
 def _wanted(reading: Reading) -> Columns:
@@ -58,7 +80,7 @@ def _refuse_our_results(headings: set[str], has_ids: bool) -> None:
         raise MissingColumnsError("this is a table of voorval's results, not of documents.")
 
 
-def read_sheet_rows(stream: io.BufferedReader, reading: Reading, is_extra: IsExtra = None) -> Iterator[TableRow]:
+def read_sheet_rows(stream: io.BufferedReader, reading: Reading, is_extra: IsExtra = None) -> Iterator[RowBlock]:
     """The rows of a CSV, TSV or .xlsx file."""
     try:
         sheets = read_sheets(stream, _wanted(reading), ["text"], reading.encoding)
@@ -68,53 +90,56 @@ def read_sheet_rows(stream: io.BufferedReader, reading: Reading, is_extra: IsExt
         yield from _rows_of_sheet(sheet, reading, is_extra)
 
 
-def read_frame_rows(frame: Frame, reading: Reading, is_extra: IsExtra = None) -> Iterator[TableRow]:
+def read_frame_rows(frame: Frame, reading: Reading, is_extra: IsExtra = None) -> Iterator[RowBlock]:
     """The rows of a polars or pandas frame, numbered from 0."""
     return _rows_of_sheet(frame_sheet(frame, _wanted(reading), ["text"]), reading, is_extra)
 
 
-def _rows_of_sheet(sheet: Sheet, reading: Reading, is_extra: IsExtra) -> Iterator[TableRow]:
+def _rows_of_sheet(sheet: Sheet, reading: Reading, is_extra: IsExtra) -> Iterator[RowBlock]:
     columns = _columns(sheet.header, reading, is_extra)
-    for number, cells in sheet.rows:
-        row_id = "" if columns.id is None else unescape(cells[columns.id].strip())
-        extra = [unescape(cells[position]) for position in columns.extra]
-        yield sheet.title, number, row_id, unescape(cells[columns.text]), extra
+    for numbers, rows in sheet.blocks:
+        ids = [""] * len(rows) if columns.id is None else list(map(str.strip, _column(rows, columns.id)))
+        texts, *extra = (unescape_all(_column(rows, position)) for position in (columns.text, *columns.extra))
+        yield RowBlock(sheet.title, numbers, unescape_all(ids), texts, extra)
 
 
-def json_objects(lines: Iterator[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The object on each line that is not empty, with the line's number."""
-    number = 0
-    try:
-        for number, line in enumerate(lines, 1):
-            if line := line.removeprefix("\ufeff").strip():
-                if not isinstance(item := json.loads(line), dict):
-                    raise ValueError("not an object")
-                yield number, item
-    except UnicodeError as error:
-        raise ContentError(f"line {number + 1}: the encoding changes near here. {ENCODING_REMEDY}") from error
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", error)
-        raise ContentError(f"line {number}: broken JSON ({cause}). Put one object on each line.") from error
+def _column(rows: Sequence[Any], key: int | str) -> list[Any]:
+    return list(map(itemgetter(key), rows))
 
 
-def read_json_rows(stream: io.BufferedReader, reading: Reading, is_extra: IsExtra = None) -> Iterator[TableRow]:
+def read_json_rows(stream: io.BufferedReader, reading: Reading, is_extra: IsExtra = None) -> Iterator[RowBlock]:
     """The rows of a JSON Lines file, whose objects may differ in their keys."""
-    keys: list[str] = []
-    for number, item in json_objects(text_lines(stream, reading.encoding)):
-        if list(item) != keys or not keys:
-            try:
-                columns = _columns(list(item), reading, is_extra)
-            except MissingColumnsError as error:
-                raise (ContentError if keys else MissingColumnsError)(f"line {number}: {error}") from error
-            keys = list(item)
-        text = item[keys[columns.text]]
-        if isinstance(text, list | dict):
-            raise ContentError(f"line {number}: '{reading.text_column}' is not a string. Join it into one.")
-        row_id = "" if columns.id is None else cell_text(item[keys[columns.id]])
-        yield "", number, row_id, cell_text(text), [cell_text(item[keys[position]]) for position in columns.extra]
+    known: dict[tuple[str, ...], _Columns] = {}
+    for numbers, objects in json_blocks(text_lines(stream, reading.encoding)):
+        remaining = iter(numbers)
+        for keys, alike in groupby(objects, key=tuple):
+            own = list(alike)
+            own_numbers = list(islice(remaining, len(own)))
+            if keys not in known:
+                try:
+                    known[keys] = _columns(list(keys), reading, is_extra)
+                except MissingColumnsError as error:
+                    kind = ContentError if known else MissingColumnsError
+                    raise kind(f"line {own_numbers[0]}: {error}") from error
+            yield _json_rows(own_numbers, own, keys, known[keys])
 
 
-def read_parquet_rows(path: str, reading: Reading, is_extra: IsExtra = None) -> Iterator[TableRow]:
+def _json_rows(numbers: list[int], objects: list[dict[str, Any]], keys: Sequence[str], columns: _Columns) -> RowBlock:
+    texts = _column(objects, keys[columns.text])
+    if {list, dict}.intersection(map(type, texts)):
+        number = next(number for number, text in zip(numbers, texts, strict=True) if isinstance(text, list | dict))
+        raise ContentError(f"line {number}: '{keys[columns.text]}' is not a string. Join it into one.")
+    ids = [""] * len(objects) if columns.id is None else _as_texts(_column(objects, keys[columns.id]))
+    extra = [_as_texts(_column(objects, keys[position])) for position in columns.extra]
+    return RowBlock("", numbers, ids, _as_texts(texts), extra)
+
+
+def _as_texts(values: list[Any]) -> list[str]:
+    kinds = set(map(type, values))
+    return values if kinds == {str} else list(map(str if kinds == {int} else cell_text, values))
+
+
+def read_parquet_rows(path: str, reading: Reading, is_extra: IsExtra = None) -> Iterator[RowBlock]:
     """The rows of a Parquet file."""
     import polars as pl
 
@@ -127,7 +152,7 @@ def read_parquet_rows(path: str, reading: Reading, is_extra: IsExtra = None) -> 
         extra = {f"extra {position}": pl.nth(position) for position in columns.extra}
         chosen = table.select(id=own[0], text=own[1], **extra).with_row_index(offset=1)
         for batch in chosen.collect_batches(chunk_size=2000):
-            for number, name, text, *cells in batch.iter_rows():
-                yield "", number, name, text, list(map(cell_text, cells))
+            numbers, names, texts, *cells = (column.to_list() for column in batch)
+            yield RowBlock("", numbers, names, texts, list(map(_as_texts, cells)))
     except pl.exceptions.PolarsError as error:
         raise ContentError(f"broken Parquet ({str(error).splitlines()[0]}). Write it again.") from error

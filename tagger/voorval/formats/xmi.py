@@ -1,10 +1,11 @@
 """UIMA XMI, as INCEpTION reads and writes it."""
 
+import io
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from itertools import count
+from uuid import uuid4
 
 from lxml import etree
 
@@ -66,8 +67,10 @@ class Cas:
         self._sofa = sofas[0].get(_ID, "")
         self.text = sofas[0].get("sofaString", "")
         self.offsets = Utf16(self.text)
-        self._ids: count[int] | None = None
-        self._members: list[str] = []
+        self._next_id = 0
+        self._members: list[range] = []
+        self._segments: dict[str, tuple[range, Sequence[Span]]] = {}
+        """Their ids and spans, by the mark on the one element that stands in for them."""
 
     @classmethod
     def new(cls, document: Document, layers: Layers) -> "Cas":
@@ -158,9 +161,14 @@ class Cas:
     def add_segments(self, tokens: Sequence[Span], sentences: Sequence[Span]) -> None:
         """Add tokens and sentences, each unless the file has its own."""
         for type_name, spans in ((SENTENCE, sentences), (TOKEN, tokens)):
-            if self._root.find(_tag(type_name)) is None:
-                for start, end in spans:
-                    self._add_span(type_name, start, end, {})
+            if spans and self._root.find(_tag(type_name)) is None:
+                # An element for each token would take over a kilobyte.
+                mark = uuid4().hex
+                etree.SubElement(
+                    self._root, _tag(type_name), {_ID: mark, "sofa": self._sofa, "begin": mark, "end": mark}
+                )
+                self._members.append(self._new_ids(len(spans)))
+                self._segments[mark] = (self._members[-1], spans)
 
     def add(
         self, mentions: Iterable[Mention], layers: Layers, more: Callable[[Mention], dict[str, str]] | None = None
@@ -181,18 +189,23 @@ class Cas:
             filled = {name: NOT_XML.sub(" ", value) for name, value in features.items() if value}
             self._add_span(layers.event if event else layers.entity, mention.start, mention.end, filled)
 
-    def _add(self, type_name: str, features: dict[str, str]) -> str:
-        if self._ids is None:
+    def _new_ids(self, count: int) -> range:
+        if not self._next_id:
             taken = (element.get(_ID, "") for element in self._root.iterchildren(etree.Element))
-            self._ids = count(max((int(i) for i in taken if i.isdecimal()), default=0) + 1)
-        new_id = str(next(self._ids))
+            self._next_id = max((int(i) for i in taken if i.isdecimal()), default=0) + 1
+        self._next_id += count
+        return range(self._next_id - count, self._next_id)
+
+    def _add(self, type_name: str, features: dict[str, str]) -> str:
+        new_id = str(self._new_ids(1).start)
         etree.SubElement(self._root, _tag(type_name), {_ID: new_id, **features})
         return new_id
 
     def _add_span(self, type_name: str, start: int, end: int, features: dict[str, str]) -> str:
         span = {"sofa": self._sofa, "begin": str(self.offsets.units(start)), "end": str(self.offsets.units(end))}
-        self._members.append(self._add(type_name, span | features))
-        return self._members[-1]
+        new_id = self._add(type_name, span | features)
+        self._members.append(range(int(new_id), int(new_id) + 1))
+        return new_id
 
     def to_xml(self) -> bytes:
         """The content of the file."""
@@ -201,7 +214,22 @@ class Cas:
         if view is None:
             view = etree.SubElement(self._root, f"{_CAS}View", sofa=self._sofa)
         # An annotation that is not a member of the view is dropped on import.
-        view.set("members", " ".join([*view.get("members", "").split(), *self._members]))
+        members = (" ".join(map(str, ids)) for ids in self._members)
+        view.set("members", " ".join([*view.get("members", "").split(), *members]))
         self._members = []
         self._root.extend(self._root.findall(f"{_CAS}View"))
-        return etree.tostring(self._root, xml_declaration=True, encoding="UTF-8")
+        return self._with_segments(etree.tostring(self._root, xml_declaration=True, encoding="UTF-8"))
+
+    def _with_segments(self, rest: bytes) -> bytes:
+        content = io.BytesIO()
+        units = self.offsets.units
+        for mark, (ids, spans) in self._segments.items():
+            at = rest.index(mark.encode())
+            start = rest.rindex(b"<", 0, at)
+            end = rest.index(b">", at) + 1
+            element = rest[start:end].replace(b"%", b"%%").replace(mark.encode(), b"%d")
+            content.write(rest[:start])
+            content.writelines(element % (n, units(a), units(b)) for n, (a, b) in zip(ids, spans, strict=True))
+            rest = rest[end:]
+        content.write(rest)
+        return content.getvalue()

@@ -88,9 +88,9 @@ class Batch:
 class RowBatch(Batch):
     """Of a table's rows. There may be so many that a Document for each would cost more than tagging them."""
 
-    def __init__(self, ids: pl.Series, texts: pl.Series) -> None:
-        self.ids = ids
-        self._join(texts.to_list())
+    def __init__(self, ids: list[str], texts: list[str]) -> None:
+        self.ids = pl.Series(ids, dtype=pl.String)
+        self._join(texts)
         self.structured = []
         self._has_line_ids = False
 
