@@ -2,6 +2,7 @@
 
 import argparse
 import compileall
+import math
 import statistics
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import tarfile
 import tempfile
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -66,20 +68,26 @@ def race(commands, repeats):
     return {name: statistics.median(seconds) for name, seconds in times.items()}
 
 
-def peak_memory(command):
+def peak_memory(command, most_seconds=math.inf):
     """Seconds, and the largest resident size in MB of any one process, sampled every 10 ms."""
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    family, ticks = [process], 0
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            if ticks % 30 == 0:
-                family = [process, *process.children(recursive=True)]
-            peak = max(peak, *(member.memory_info().rss for member in family))
-        ticks += 1
-        time.sleep(0.01)
-    if process.returncode:
-        sys.exit(f"{command} failed")
+    started = time.perf_counter()
+    peak = 0
+    with tempfile.TemporaryFile() as errors:
+        process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors)
+        for tick in count():
+            if process.poll() is not None:
+                break
+            if time.perf_counter() - started > most_seconds:
+                process.kill()
+                return math.inf, peak / 1e6
+            with suppress(psutil.Error):
+                if tick % 30 == 0:
+                    family = [process, *process.children(recursive=True)]
+                peak = max(peak, *(member.memory_info().rss for member in family))
+            time.sleep(0.01)
+        if process.returncode:
+            errors.seek(0)
+            sys.exit(f"{command} failed: {errors.read().decode()}")
     return time.perf_counter() - started, peak / 1e6
 
 

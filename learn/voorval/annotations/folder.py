@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TextIO
 
 from voorval.files.outputs import OutputFolder, refuse_an_input
-from voorval.formats.project import Collected
+from voorval.formats.project import Collected, FileContent, Files
 
 _FORBIDDEN = re.compile(r"""[<>:"/\\|?*#%&{}$!@+'`=\x00-\x1f]|^[-.]""")
 _ENDINGS = re.compile(r"(?i)(\.(txt|xml|xmi|html|hocr|tsv|conll|jsonl?|gz))+$")
@@ -33,9 +33,7 @@ class ExportFolder:
         self._stems = {"typesystem"}
         self._file: TextIO | None = None
 
-    def add(
-        self, document: str, files: Iterable[tuple[str, str | bytes]], origins: Sequence[str], suggestions: bool
-    ) -> str:
+    def add(self, document: str, files: Files, origins: Sequence[str], suggestions: bool) -> str:
         """Write one document's files, given by their endings, and return the name that they share."""
         if self._collected:
             for _, content in files:
@@ -49,11 +47,14 @@ class ExportFolder:
             self.write(name, content)
         return stem
 
-    def write(self, name: str, content: str | bytes) -> None:
+    def write(self, name: str, content: FileContent) -> None:
         """Write a file under just this name."""
         if os.path.realpath(self._output.path / name) in self._real_inputs:
             refuse_an_input(self._output.path / name, self._inputs)
-        self._output.file(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        if isinstance(content, str):
+            content = content.encode()
+        with self._output.file(name).open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
 
     def _free_stem(self, document: str) -> str:
         base = _FORBIDDEN.sub("_", without_endings(document)).encode()[-140:].decode(errors="ignore")

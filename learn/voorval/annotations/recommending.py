@@ -1,6 +1,6 @@
 """Adds a tagger's mentions to an XMI as INCEpTION's suggestions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from voorval.document import Annotated, Mention, Span
@@ -102,7 +102,7 @@ def as_far_as_read(annotated: Annotated, tagger: Tagger) -> Annotated | None:
     return cut(annotated, 0, end, annotated.document.id)
 
 
-def _longest_token(mention: Mention, tokens: tuple[Span, ...]) -> Mention:
+def _longest_token(mention: Mention, tokens: Sequence[Span]) -> Mention:
     start, end = max((tokens[i] for i in token_range(tokens, mention.start, mention.end)), key=lambda t: t[1] - t[0])
     return replace(mention, start=start, end=end)
 

@@ -1,6 +1,6 @@
 """The two types that carry everything: a text, and a labelled span of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -81,7 +81,7 @@ class Annotated:
 
     document: Document
     mentions: tuple[Mention, ...] = ()
-    tokens: tuple[Span, ...] = ()
+    tokens: Sequence[Span] = ()
     sentences: tuple[Span, ...] = ()
     annotator: str | None = None
     finished: bool = True

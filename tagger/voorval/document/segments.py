@@ -3,11 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from operator import itemgetter
 
 import numpy as np
 
 from voorval.document import Annotated, Document, Mention, Page, Span, in_order
+from voorval.document.packed import PackedSpans
 from voorval.spelling.fold import code_points
 from voorval.spelling.tokens import is_blank, token_spans
 
@@ -15,6 +17,7 @@ from voorval.spelling.tokens import is_blank, token_spans
 _SHORTEST_SENTENCE = 6
 _LONG_SENTENCE = 80
 _LONGEST_SENTENCE = 200
+_MANY_TOKENS = 100_000
 
 
 def all_spans(mentions: Iterable[Mention]) -> list[Mention]:
@@ -51,12 +54,14 @@ def trimmed(annotated: Annotated) -> Annotated:
     )
 
 
-def _tokens(text: str, edges: list[int]) -> tuple[Span, ...]:
+def _tokens(text: str, edges: list[int]) -> Sequence[Span]:
     starts, ends = token_spans(code_points(text))
     cuts = np.unique(np.array(edges, np.intp))
     inside = cuts[starts.searchsorted(cuts) > ends.searchsorted(cuts, "right")]
     starts = np.sort(np.append(starts, inside))
     ends = np.sort(np.append(ends, inside))
+    if len(starts) > _MANY_TOKENS:
+        return PackedSpans(starts, ends)
     return tuple(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
@@ -67,9 +72,7 @@ def _sentences(document: Document, tokens: Sequence[Span], unbroken: list[Span])
     for start, end in unbroken:
         covered[start + 1 : end] = True
     page_starts = {bisect_left(tokens, (page.start, 0)) for page in document.pages}
-    for index in range(1, len(tokens)):
-        end = tokens[index - 1][1]
-        start = tokens[index][0]
+    for index, ((_, end), (start, _)) in enumerate(pairwise(tokens), 1):
         length = index - first
         if index not in page_starts and (length < _SHORTEST_SENTENCE or end == start) and length < _LONGEST_SENTENCE:
             continue

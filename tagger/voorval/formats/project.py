@@ -1,7 +1,7 @@
 """What an export gives to a format's writer, and what it needs of it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,8 @@ from voorval.formats.typesystem import TypeSystem
 from voorval.formats.xmi import Cas
 from voorval.lexicon import Ontology
 
-Files = Iterable[tuple[str, str | bytes]]
+FileContent = str | bytes | Iterator[bytes]
+Files = Iterable[tuple[str, FileContent]]
 """Endings or names, with their content."""
 
 

@@ -22,7 +22,7 @@ def _xmi(annotated: Annotated, original: Original | None, project: Project) -> F
     project.type_system.declare_seen(cas.used_types())
     cas.add_segments(annotated.tokens, annotated.sentences)
     cas.add(project.in_project_terms(mentions), layers)
-    return [(".xmi", cas.to_xml())]
+    return [(".xmi", cas.in_pieces())]
 
 
 def _tsv3(annotated: Annotated, _: Original | None, project: Project) -> Files:

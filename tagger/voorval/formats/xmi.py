@@ -1,16 +1,17 @@
 """UIMA XMI, as INCEpTION reads and writes it."""
 
-import io
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from uuid import uuid4
 
 from lxml import etree
 
 from voorval.document import Annotated, Document, Mention, Span, in_order, mention_at
 from voorval.errors import ContentError
+from voorval.files.blocks import in_blocks
 from voorval.files.text import decode
 from voorval.formats.markup import NOT_XML, Element, parse_xml
 from voorval.formats.options import Layers, Reading
@@ -209,27 +210,29 @@ class Cas:
 
     def to_xml(self) -> bytes:
         """The content of the file."""
+        return b"".join(self.in_pieces())
+
+    def in_pieces(self) -> Iterator[bytes]:
+        """The same, without holding it all at once."""
         views = self._root.findall(f"{_CAS}View")
         view = next((view for view in views if view.get("sofa") == self._sofa), None)
         if view is None:
             view = etree.SubElement(self._root, f"{_CAS}View", sofa=self._sofa)
         # An annotation that is not a member of the view is dropped on import.
-        members = (" ".join(map(str, ids)) for ids in self._members)
+        members = (" ".join(block) for block in in_blocks(map(str, chain.from_iterable(self._members)), len))
         view.set("members", " ".join([*view.get("members", "").split(), *members]))
         self._members = []
         self._root.extend(self._root.findall(f"{_CAS}View"))
         return self._with_segments(etree.tostring(self._root, xml_declaration=True, encoding="UTF-8"))
 
-    def _with_segments(self, rest: bytes) -> bytes:
-        content = io.BytesIO()
+    def _with_segments(self, rest: bytes) -> Iterator[bytes]:
         units = self.offsets.units
         for mark, (ids, spans) in self._segments.items():
             at = rest.index(mark.encode())
             start = rest.rindex(b"<", 0, at)
             end = rest.index(b">", at) + 1
             element = rest[start:end].replace(b"%", b"%%").replace(mark.encode(), b"%d")
-            content.write(rest[:start])
-            content.writelines(element % (n, units(a), units(b)) for n, (a, b) in zip(ids, spans, strict=True))
+            yield rest[:start]
+            yield from (element % (n, units(a), units(b)) for n, (a, b) in zip(ids, spans, strict=True))
             rest = rest[end:]
-        content.write(rest)
-        return content.getvalue()
+        yield rest
