@@ -28,7 +28,7 @@ ON_TEXTS = [
     "sample in --unit mention -n 50 -o sample.csv",
     "cluster in -t Sinking -o clusters.csv",
     *(f"export in --format {name} -o {name}" for name in FORMATS),
-    *(f"evaluate {name}" for name in FORMATS[:-1]),
+    *(f"evaluate {name}" for name in FORMATS[:4]),
     "expand suggest -l seeds.csv --corpus in -o suggested.csv",
     "expand mine xmi -l seeds.csv -o mined.csv",
     "tag in --run run",
@@ -53,7 +53,6 @@ ON_LEXICONS = [
 CALLS = [
     "voorval.tag(text=text)",
     "voorval.tag(text=text, model='dutch')",
-    "voorval.tag(text=text.split('.'))",
     "voorval.tag(pl.DataFrame({'text': text.split('.')}))",
     "voorval.tag(pl.DataFrame({'text': text.split('.')}).with_row_index('id'), run='run')",
     "LexiconTagger().tag(text)",

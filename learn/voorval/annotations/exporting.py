@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -21,6 +21,7 @@ from voorval.document.pages import grouped
 from voorval.document.segments import all_spans, cut, segmented, token_range, trimmed, widened
 from voorval.errors import ContentError, NoDocumentsError, VoorvalError, counted, warn
 from voorval.files import StrPath
+from voorval.files.blocks import in_blocks
 from voorval.files.frames import is_frame
 from voorval.files.outputs import OutputFolder, refuse_an_input
 from voorval.files.receipts import fingerprint
@@ -141,10 +142,10 @@ class _Exporter:
         output = OutputFolder(folder, keep_changed=True)
         with output.writing(), ExitStack() as stack, Progress("Exporting", self._inputs.size, shown=progress) as bar:
             files = ExportFolder(output, self._writer.collected, self._inputs.paths, stack)
-            for item in loaded:
+            for item, found in self._tagged(loaded):
                 source = item.file.source if item.file else Source("", item.annotated.document.id, 0)
                 try:
-                    self._add(item, files)
+                    self._add(item, found, files)
                 except READ_ERRORS as error:
                     on_notice(Notice.of(source, error))
                 bar.reach(self._inputs.position)
@@ -159,18 +160,30 @@ class _Exporter:
             kept=output.kept,
         )
 
-    def _add(self, loaded: Loaded, files: ExportFolder) -> None:
+    def _tagged(self, loaded: Iterable[Loaded]) -> Iterator[tuple[Loaded, list[Mention]]]:
+        """Small documents are tagged together."""
+        for block in in_blocks(map(self._trimmed, loaded), _size):
+            yield from zip(block, self._tagger.annotate([item.annotated for item in block]), strict=True)
+
+    def _trimmed(self, loaded: Loaded) -> Loaded:
+        if self._writer.inception and not self._is_in_own_format(loaded):
+            return loaded._replace(annotated=trimmed(loaded.annotated))
+        return loaded
+
+    def _is_in_own_format(self, loaded: Loaded) -> bool:
+        return self._writer.edits and loaded.file is not None and loaded.file.format is self._format
+
+    def _add(self, loaded: Loaded, found: list[Mention], files: ExportFolder) -> None:
         target = self._writer
         text = loaded.annotated.document.text
-        in_own_format = target.edits and loaded.file is not None and loaded.file.format is self._format
+        in_own_format = self._is_in_own_format(loaded)
         if target.edits and not target.inception and not in_own_format:
             raise ContentError(f"not {self._format.name}, so mentions cannot be written into it.")
         if all(map(is_blank, text)) and (target.inception or not in_own_format):
             self._empty += 1
             return
         original = self._original(loaded.file) if loaded.file and in_own_format else None
-        annotated = trimmed(loaded.annotated) if target.inception and not original else loaded.annotated
-        whole = pre_annotated(annotated, self._tagger, target.tokens)
+        whole = pre_annotated(loaded.annotated, found, target.tokens)
         origins = loaded.origins if self.has_lasting_origins else [fingerprint(text.encode())]
         for part in _parts(whole, self._max_sentences) if target.inception and not original else [whole]:
             added = sum(mention.source is not None for mention in part.mentions)
@@ -189,9 +202,12 @@ class _Exporter:
         return Original(file.data, Cas(file.data))
 
 
-def pre_annotated(annotated: Annotated, tagger: Tagger, on_tokens: bool) -> Annotated:
-    """Add the tagger's mentions wherever their layer has no annotation yet."""
-    found: Iterable[Mention] = tagger.annotate([annotated])[0]
+def _size(loaded: Loaded) -> int:
+    return len(loaded.file.data if loaded.file else loaded.annotated.document.text)
+
+
+def pre_annotated(annotated: Annotated, found: Sequence[Mention], on_tokens: bool) -> Annotated:
+    """Add a tagger's mentions wherever their layer has no annotation yet."""
     text = annotated.document.text
     known = tuple(m for m in annotated.mentions if m.text)
     if on_tokens:
