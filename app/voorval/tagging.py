@@ -180,7 +180,7 @@ class Tagging:
         self._recipe = recipe
         self._job = Job(recipe.build(), reading, context)
         self._metadata = Metadata.of(metadata, recipe.language, reading.id_column)
-        self._pool = pool_for(self._inputs, workers, scheduler)
+        self._pool = pool_for(self._inputs, workers, scheduler, is_busy=bool(self._run))
         self.summary = Summary()
 
     def close(self) -> None:

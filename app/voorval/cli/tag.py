@@ -48,7 +48,7 @@ def tag(inputs: tuple[str, ...], workers: int | None, scheduler: str | None, **g
     if not given["output"] and not given["run"] and sys.stdout.isatty():
         given |= {"context": given["context"] or _CONTEXT_ON_A_TERMINAL, "progress": False}
     # The workers start before this process has imported the library.
-    with closing(pool_for(inputs, workers, scheduler)) as pool, Notices() as notices:
+    with closing(pool_for(inputs, workers, scheduler, bool(given["run"]))) as pool, Notices() as notices:
         from voorval.tagging import Tagging
 
         tagging = Tagging(inputs, workers=pool, **given)

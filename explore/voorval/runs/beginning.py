@@ -15,6 +15,7 @@ from voorval.files.receipts import digest
 from voorval.runs import membership, version1
 from voorval.runs.folder import RunFolder
 from voorval.runs.frames import keep_frame
+from voorval.runs.keys import distinct_keys
 from voorval.runs.manifest import Manifest, new_manifest
 from voorval.runs.recipe import as_arguments, remembered
 from voorval.runs.stored import stored_metadata
@@ -62,7 +63,7 @@ class Request:
 
 def contents_digest(manifest: Manifest, keys: Any) -> str:
     """The same for the same documents, however they were shared out and in whatever order they were done."""
-    return digest([sorted(manifest["settings"].items()), int(np.bitwise_xor.reduce(np.unique(np.abs(keys))))])
+    return digest([sorted(manifest["settings"].items()), int(np.bitwise_xor.reduce(distinct_keys(np.abs(keys))))])
 
 
 def begin(run: RunFolder, request: Request) -> tuple[Manifest, dict[str, str]]:

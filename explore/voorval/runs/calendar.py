@@ -1,5 +1,6 @@
 """A run's list of stretches: what kind of text each is, and under which date it stands."""
 
+import itertools
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from voorval.workers.pool import Pool
 CALENDAR = ("listed", "kind", *DATES, "from_text", "printed")
 """`listed` is its document's row in the catalogue."""
 _STRETCHES_AT_ONCE = 50_000
+_DOCUMENTS_AT_ONCE = 50_000
 
 
 class Calendar:
@@ -29,8 +31,7 @@ class Calendar:
         """By kind, and those that are `dated` by the text. Both are known once `frames` has ended."""
         part = pl.col("part").cast(pl.Enum(parts)).to_physical().cast(pl.UInt32)
         later = pl.col("later_parts").cast(pl.List(pl.Enum(parts))).to_physical().list.max()
-        documents = catalogue.with_row_index("listed").select(
-            "listed",
+        self._documents = catalogue.select(
             "doc",
             *DATES,
             series=SERIES,
@@ -39,13 +40,12 @@ class Calendar:
             first=part,
             last=pl.max_horizontal(part, later),
         )
-        self._documents = documents.with_columns(complete_at=pl.max("last").over("series")).collect(engine="streaming")
 
     def frames(self, pool: Pool) -> Iterator[pl.DataFrame]:
         """At least one frame of the CALENDAR columns, in the order of the parts' stretches."""
         waiting: list[pl.DataFrame] = []
         done = 0
-        for frame in pool.map(_settled, self._whole_series(), lambda _: "the dates", ahead=1):
+        for frame in pool.map(_settled, self._whole_series(), lambda _: "the dates"):
             rows = pl.concat([*waiting, frame]).sort("row")
             count = int((rows["row"] - pl.int_range(rows.height, eager=True) == done).sum())
             waiting = [rows[count:]]
@@ -63,10 +63,9 @@ class Calendar:
     def _whole_series(self) -> Iterator[pl.DataFrame]:
         waiting = []
         done = 0
-        for number, part in enumerate(self._parts):
+        for number, (part, documents) in enumerate(zip(self._parts, self._documents_by_part(), strict=True)):
             stretches = self._run.scan("stretches", [part]).drop("at", "page_at", "page_end").collect()
-            documents = self._documents.filter(pl.col("first") <= number, pl.col("last") >= number)
-            waiting.append(stretches.with_row_index("row", done).join(documents.drop("first", "last"), on="doc"))
+            waiting.append(stretches.with_row_index("row", done).join(documents, on="doc"))
             done += stretches.height
             if sum(map(len, waiting)) >= _STRETCHES_AT_ONCE or part == self._parts[-1]:
                 rows = pl.concat(waiting)
@@ -74,6 +73,24 @@ class Calendar:
                 waiting = [rows.filter(~is_complete)]
                 if is_complete.any():
                     yield rows.filter(is_complete)
+
+    def _documents_by_part(self) -> Iterator[pl.DataFrame]:
+        """Those that lie in each, with the part at which their series is complete."""
+        ends = pl.concat(own.group_by("series").agg(complete_at=pl.max("last")) for own in self._some_documents())
+        ends = ends.group_by("series").max()
+        unread = (own.join(ends, on="series", maintain_order="left") for own in self._some_documents())
+        held = next(unread)
+        for number in range(len(self._parts)):
+            while not (held["first"] > number).any() and (more := next(unread, None)) is not None:
+                held = pl.concat([held.filter(pl.col("last") >= number), more])
+            yield held.filter(pl.col("first") <= number, pl.col("last") >= number).drop("first", "last")
+
+    def _some_documents(self) -> Iterator[pl.DataFrame]:
+        for start in itertools.count(0, _DOCUMENTS_AT_ONCE):
+            some = self._documents.slice(start, _DOCUMENTS_AT_ONCE).collect()
+            yield some.with_row_index("listed", start)
+            if some.height < _DOCUMENTS_AT_ONCE:
+                return
 
 
 def _settled(stretches: pl.DataFrame) -> pl.DataFrame:

@@ -2,20 +2,20 @@
 
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from voorval.runs.beginning import Request, contents_digest
 from voorval.runs.calendar import Calendar
 from voorval.runs.catalogue import CatalogueMaker
 from voorval.runs.folder import RunFolder
+from voorval.runs.keys import ABSENT, first_places
 from voorval.runs.manifest import Catalogue, Failure, Manifest
 from voorval.runs.settling import Settlement
 from voorval.runs.stored import catalogue_origin, has_catalogue, stored_metadata
 from voorval.runs.survey import Survey
 from voorval.spelling.variants import Rules
 from voorval.wordindex.vocabulary import vocabulary_of
-from voorval.workers.pool import Pool
+from voorval.workers.pool import Pool, release_freed_memory
 
 _MOST_FAILURES_LISTED = 10_000
 
@@ -46,14 +46,19 @@ def end(run: RunFolder, request: Request, outcome: Outcome, is_last_try: bool) -
         # Another job changed the inputs, so this one's view of them is out of date.
         run.save(manifest)
         return End(manifest)
+    release_freed_memory()
     wanted = outcome.survey.keys
     settlement = Settlement(run, manifest, wanted, outcome.survey.renamed)
-    lacking = set(map(str, wanted[~np.isin(wanted, settlement.keys)].tolist()))
+    lacking = set(map(str, wanted[first_places(settlement.keys, wanted) == ABSENT].tolist()))
     if is_last_try or lacking <= manifest["fruitless"].keys():
         _settle(run, manifest, request, settlement)
         _note_failures(manifest, outcome.survey, lacking)
+        removed = settlement.removed
+        # The catalogue needs their memory.
+        del settlement, wanted
+        release_freed_memory()
         _finish(run, manifest, request, outcome.survey)
-        return End(manifest, is_settled=True, removed=settlement.removed)
+        return End(manifest, is_settled=True, removed=removed)
     manifest["complete"] = False
     manifest["finished_jobs"] = sorted({*manifest["finished_jobs"], request.job_name})
     run.save(manifest)

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from voorval.errors import VoorvalError
 from voorval.runs.folder import RunFolder
+from voorval.runs.keys import ABSENT, first_places
 from voorval.runs.layout import Typesetter
 from voorval.runs.manifest import Manifest, StoredPart
 from voorval.runs.parts import Content
 
 Numbers = NDArray[np.int64]
-_DROPPED = -1
 # In words, of which a document costs some too. This is about the size of a large shard.
 _LARGEST_PART = 2_500_000
 _DOCUMENT_COST = 600
@@ -43,7 +43,7 @@ class Settlement:
         # All parts' rows are numbered together. `_owners` has each row's part, and `_starts` each part's first row.
         self._sizes = np.array([listing.height for listing in listings], np.int64)
         self._starts = np.cumsum(self._sizes) - self._sizes
-        self._owners = np.repeat(np.arange(len(listings)), self._sizes)
+        self._owners = np.repeat(np.arange(len(listings), dtype=np.int32), self._sizes)
         rows = (
             pl.concat(listings)
             if listings
@@ -51,10 +51,13 @@ class Settlement:
         )
         self.keys: Numbers = rows["key"].to_numpy()
         self._weights = rows["words"].to_numpy() + _DOCUMENT_COST
-        self._positions = self._positions_in(wanted)
-        is_gone = ~np.isin(self.keys, wanted)
-        self.removed = int((is_gone & rows["first"].to_numpy()).sum())
-        self.kept_keys: Numbers = self.keys[self._positions != _DROPPED]
+        places = first_places(wanted, self.keys)
+        self.removed = int(((places == ABSENT) & rows["first"].to_numpy()).sum())
+        # Where two jobs did one source, the first part has it.
+        is_first_copy = self._owners == self._owners[first_places(self.keys, self.keys)]
+        self._positions = np.where(is_first_copy, places, ABSENT)
+        """Each row's place in the order of the input."""
+        self.kept_keys: Numbers = self.keys[self._positions != ABSENT]
 
     def parts(self, job: str) -> list[StoredPart]:
         """The run's parts from now on. The new ones are written, and pending."""
@@ -64,19 +67,8 @@ class Settlement:
             parts.append(self._parts[group[0].part] if is_intact else self._packed(group, job))
         return parts
 
-    def _positions_in(self, wanted: Numbers) -> Numbers:
-        """Each row's place in the order of the input. Where two jobs did one source, the first part has it."""
-        distinct, first_wanted = np.unique(wanted, return_index=True)
-        if not len(distinct):
-            return np.full(len(self.keys), _DROPPED)
-        at = np.minimum(distinct.searchsorted(self.keys), len(distinct) - 1)
-        _, first_row, same_key = np.unique(self.keys, return_index=True, return_inverse=True)
-        first_owner = self._owners[first_row[same_key]]
-        is_kept = (distinct[at] == self.keys) & (self._owners == first_owner)
-        return np.where(is_kept, first_wanted[at], _DROPPED)
-
     def _stretches(self) -> list[_Stretch]:
-        kept = np.flatnonzero(self._positions != _DROPPED)
+        kept = np.flatnonzero(self._positions != ABSENT)
         ordered = kept[np.argsort(self._positions[kept], kind="stable")]
         cuts = np.flatnonzero(np.diff(self._owners[ordered])) + 1
         pieces = np.split(ordered, cuts) if len(ordered) else []
@@ -110,9 +102,9 @@ class Settlement:
         pieces = []
         for number in dict.fromkeys(stretch.part for stretch in group):
             is_own = self._owners[rows] == number
-            positions = np.full(self._sizes[number], _DROPPED)
+            positions = np.full(self._sizes[number], ABSENT)
             positions[rows[is_own] - self._starts[number]] = np.flatnonzero(is_own)
-            pieces.append(self._read(self._parts[number]).placed(pl.Series(positions).replace(_DROPPED, None)))
+            pieces.append(self._read(self._parts[number]).placed(pl.Series(positions).replace(ABSENT, None)))
         content = self._with_new_names(Content.in_order(pieces))
         return self._run.write_part(content.tables(self._typesetter.layout(content.texts)), job)
 

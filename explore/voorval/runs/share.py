@@ -103,9 +103,9 @@ class _Done:
             documents = run.scan("documents", parts)
             numbers = documents.select("key", "doc").collect()
             keys = np.append(keys, numbers["key"].to_numpy())
-            self._names = np.unique(numbers["doc"].to_numpy())
+            self._names = np.sort(numbers["doc"].to_numpy())
             self.seams = dict(documents.drop_nulls("seam").select("key", "seam").collect().iter_rows())
-        self._keys = np.unique(keys)
+        self._keys = np.sort(keys)
 
     def has_keys(self, keys: list[int]) -> list[bool]:
         return _among(self._keys, np.array(keys, np.int64)).tolist()  # type: ignore[no-any-return]

@@ -1,6 +1,6 @@
 """Finds the likeliest run of days behind a volume's cues. Dates run in order, which corrects misread digits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ _STEP = 0.15
 _FIRST_WEEKDAY = 3
 """1 January 1970 was so many days after a Monday."""
 _MOST_CELLS = 4_000_000
+_MOST_REMEMBERED = 2_000_000
 
 
 class Sighting(NamedTuple):
@@ -76,8 +77,7 @@ class Days:
         self.months = months.astype(np.int64) % 12 + 1
         self.years = months.astype(np.int64) // 12 + 1970
         self._distinct_years, self._year_rows = np.unique(self.years, return_inverse=True)
-        self.scores = lru_cache(maxsize=max(_MOST_CELLS // len(days), 1))(self._scores)
-        self._period_costs = lru_cache(maxsize=64)(self._costs_of_period)
+        self._known: dict[tuple[Any, ...], Any] = {}
 
     def day_cost(self, written: str, at: int) -> float:
         """Of reading a written day as this one; 1 if they are unlike."""
@@ -97,10 +97,24 @@ class Days:
             by_year[years.index(year + 1)] = _MISREAD
         return by_month[self.months] + np.array(by_year, np.float32)[self._year_rows]
 
+    def scores(self, sighting: Sighting) -> Any:
+        """How well it fits each day."""
+        return self._remembered(Days._scores, sighting)
+
+    def _remembered(self, method: Callable[..., Any], *arguments: object) -> Any:
+        """An lru_cache of a bound method would keep its megabytes until the next full collection of garbage."""
+        key = (method, *arguments)
+        if key not in self._known:
+            if len(self._known) * len(self.numbers) > _MOST_REMEMBERED:
+                self._known.clear()
+            self._known[key] = method(self, *arguments)
+        return self._known[key]
+
     def _scores(self, sighting: Sighting) -> Any:
         wrong = 0.65 if sighting.lenient else 1
         of_month = np.where(self._is_last(slice(None)), 0, self.of_month) if sighting.day == LAST_DAY else self.of_month
-        costs = day_costs(sighting.day, wrong)[of_month] + self._period_costs(sighting.month, sighting.year, wrong)
+        costs = day_costs(sighting.day, wrong)[of_month]
+        costs += self._remembered(Days._costs_of_period, sighting.month, sighting.year, wrong)
         if sighting.weekday:
             costs += np.float32(_MISREAD) * (self.weekdays != sighting.weekday)
         return sighting.weight * np.maximum(1 - costs, 0)

@@ -11,7 +11,9 @@ _LARGE_INPUT = 40 << 20
 _FILE_COST = 4096
 
 
-def pool_for(inputs: Iterable[object], workers: int | Pool | None, scheduler: str | None = None) -> Pool:
+def pool_for(
+    inputs: Iterable[object], workers: int | Pool | None, scheduler: str | None = None, is_busy: bool = False
+) -> Pool:
     """For a large input the workers start at once, so that they import while this process does."""
     if isinstance(workers, Pool):
         return workers
@@ -19,7 +21,7 @@ def pool_for(inputs: Iterable[object], workers: int | Pool | None, scheduler: st
         from voorval.workers.dask_pool import DaskPool
 
         return DaskPool(scheduler)
-    pool = Pool(workers)
+    pool = Pool(workers, is_busy)
     paths = [os.fspath(path) for path in inputs if isinstance(path, str | os.PathLike)]
     if workers != 1 and any(size > _LARGE_INPUT for size in accumulate(_file_sizes(paths))):
         pool.start("voorval.corpus.shards")

@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -22,6 +23,8 @@ R = TypeVar("R")
 # Starting a worker takes about as long as this many tasks.
 _WORTH_A_POOL = 10
 _RUN_AHEAD = 16
+# A thread reads the results from a pipe, and a worker waits for that thread's turn after every 64 kB.
+_SWITCH_INTERVAL = 0.0002
 _ONE_THREAD = dict.fromkeys(("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
 # loky would replace a worker that has grown, and the new one would wait for its function for ever.
 _NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
@@ -29,18 +32,22 @@ _function: Callable[[Any], Any]
 
 
 class Pool:
-    """Worker processes for one job. This process counts as one: it takes a task whenever it would wait."""
+    """Worker processes for one job. This process counts as one: it takes a task whenever it would wait.
+
+    Not so if it `is_busy` with the results: the workers would then stand idle until it got round to them.
+    """
 
     remote = False
 
-    def __init__(self, workers: int | None = None) -> None:
+    def __init__(self, workers: int | None = None, is_busy: bool = False) -> None:
         check_range("workers", workers, 1)
         self._workers = workers
+        self._is_busy = is_busy
         self._executor: Any = None
 
     def local(self) -> "Pool":
         """Another pool, of as many processes on this machine."""
-        return Pool(self._workers)
+        return Pool(self._workers, self._is_busy)
 
     def start(self, preload: str = "") -> None:
         """Start the workers now, so that they import `preload` while this process prepares the job."""
@@ -50,8 +57,9 @@ class Pool:
         from loky import ProcessPoolExecutor, cpu_count
         from loky.backend import get_context
 
-        self._helpers = (self._workers or cpu_count()) - 1
-        if self._helpers:
+        cores = self._workers or cpu_count()
+        self._helpers = cores if self._is_busy else cores - 1
+        if cores > 1:
             self._functions = get_context().Queue()
             self._functions.cancel_join_thread()
             arguments = (self._functions, preload, os.getpid())
@@ -68,6 +76,7 @@ class Pool:
         Each worker is given `ahead` tasks at a time: one is best for few, long tasks.
         """
         tasks = iter(tasks)
+        usual_interval = sys.getswitchinterval()
         try:
             if not self._executor and self._workers != 1:
                 first = deque(islice(tasks, _WORTH_A_POOL))
@@ -80,10 +89,12 @@ class Pool:
             pickled = pickle.dumps(function)
             for _ in range(self._helpers):
                 self._functions.put(pickled)
-            yield from results_in_turn(
-                partial(self._executor.submit, _call), tasks, lambda: ahead * self._helpers, describe, function
-            )
+            submit = partial(self._executor.submit, _call)
+            local = None if self._is_busy else function
+            sys.setswitchinterval(_SWITCH_INTERVAL)
+            yield from results_in_turn(submit, tasks, lambda: ahead * self._helpers, describe, local)
         finally:
+            sys.setswitchinterval(usual_interval)
             self.close()
 
     def close(self) -> None:
@@ -136,6 +147,14 @@ def results_in_turn(
 def collect_garbage_seldom() -> None:
     """For our own processes: the work makes millions of small tuples and hardly any cycles."""
     gc.set_threshold(200_000, 20, 20)
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what one thread has freed from the others, and from polars."""
+    import ctypes
+
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _start(functions: Any, preload: str, parent: int) -> None:
