@@ -13,6 +13,7 @@ DESCRIPTION = "headers and descriptions"
 TRANSLATION = "translation"
 UNDEFINED_ENTITY = "entities that the file does not define"
 _NO_REGIONS = (DELETION, OTHER_READING, DESCRIPTION, UNDEFINED_ENTITY)
+_SPACES_AND_XS = b" " * 33 + b"x" * 223
 _REGIONS_IN_WORDS = {
     "catchword": "catch-words",
     "pagenumber": "page numbers",
@@ -35,7 +36,8 @@ class LeftOut(Counter[str]):
 
     def add(self, kind: str, text: str) -> None:
         """Count the words of a text."""
-        if words := len(text.split()):
+        # Several times as fast as to split it.
+        if words := f" {text}".encode().translate(_SPACES_AND_XS).count(b" x"):
             self[kind] += words
 
 

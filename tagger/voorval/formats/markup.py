@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from html.entities import html5
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -107,9 +108,12 @@ def local_name(element: Element) -> str:
     return name_of_tag(element.tag)
 
 
-def name_of_tag(tag: object) -> str:
+def _name_of_tag(tag: object) -> str:
     """As `local_name`. A prefix that has no namespace is dropped too."""
     return tag.rpartition("}")[2].rpartition(":")[2] if isinstance(tag, str) else ""
+
+
+name_of_tag: Callable[[object], str] = lru_cache(maxsize=1024)(_name_of_tag)
 
 
 class DeclinedError(Exception):

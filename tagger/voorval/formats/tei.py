@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Callable
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -16,7 +17,7 @@ from voorval.formats.options import Reading, region_key
 from voorval.formats.tei_elements import XML_ID
 from voorval.formats.tei_flow import GAP, GLUE, LINE, MARKS, MISSING_WORDS, PAGE, UNSURE, Flow
 
-Handler = Callable[[Element], None]
+Handler = Callable[["TeiReader", Element], None]
 TextOf = Callable[[Element], str | None]
 _BODY = "paragraph"
 _CLINGING = tuple("'’-([„“")
@@ -28,18 +29,6 @@ def read(data: bytes, name: str, reading: Reading) -> list[Document]:
     left_out = LeftOut()
     root = parse_xml(data, huge_texts=True, left_out=left_out)
     return [TeiReader(root, reading, left_out).read(name)]
-
-
-class _Handlers(dict[Any, Handler]):
-    """By an element's whole tag, so that a name is taken apart only once."""
-
-    def __init__(self, by_name: dict[str, Handler], default: Handler) -> None:
-        self._by_name = by_name
-        self._default = default
-
-    def __missing__(self, tag: Any) -> Handler:
-        self[tag] = self._by_name.get(name_of_tag(tag), self._default)
-        return self[tag]
 
 
 class TeiReader:
@@ -68,37 +57,6 @@ class TeiReader:
         self._page_ids = elements.page_ids(texts or list(root.iter("{*}sourceDoc")))
         self._page: str | None = None
         self._glyphs = elements.glyphs(root)
-        self._handlers = _Handlers(self._by_name(), self._content)
-
-    def _by_name(self) -> dict[str, Handler]:
-        groups: list[tuple[Any, Handler]] = [
-            (elements.DIVISIONS, self._division),
-            (elements.BLOCKS, self._block),
-            (elements.LINES, self._line),
-            (elements.WORDS_APART, self._apart),
-            ({*elements.REGISTERS, "listBibl"}, self._register),
-            (elements.NEVER_TEXT, self._never_text),
-            (elements.YIELDS_TO, self._lesser_half),
-            (("note", "fw", "figure"), self._aside),
-            (("pb", "surface"), self._page_break),
-            (("cb", "gb"), self._column_break),
-            (("hi", "ref"), self._maybe_a_note_number),
-            (("anchor", "milestone"), self._anchor),
-        ]
-        return {name: handler for names, handler in groups for name in names} | {
-            "": lambda _: None,
-            "space": lambda _: self._write(" "),
-            "w": self._word,
-            "pc": self._token,
-            "lb": self._line_break,
-            "choice": self._choice,
-            "app": self._apparatus,
-            "subst": self._children,
-            "del": self._deletion,
-            "delSpan": self._deleted_span,
-            "gap": self._gap,
-            "g": self._glyph,
-        }
 
     def read(self, name: str) -> Document:
         """The document, under this id."""
@@ -117,17 +75,16 @@ class TeiReader:
         if text := self.text_of(element):
             write(text)
         if len(element):
-            handlers = self._handlers
             tail_of = self.tail_of
             for child in element:
-                handlers[child.tag](child)
+                _handler_of(child.tag)(self, child)
                 if tail := tail_of(child):
                     write(tail)
 
     def _children(self, element: Element) -> None:
         """The white space between them is only layout."""
         for child in element:
-            self._handlers[child.tag](child)
+            _handler_of(child.tag)(self, child)
 
     def _writer(self, region: str) -> Callable[[str], None]:
         return self._mark if self._reading.wants(region) else self._unread[region_key(region)].append
@@ -223,7 +180,7 @@ class TeiReader:
             elif local_name(reading) == "rdgGrp":
                 self._one_of(reading, chosen)
             elif local_name(reading) in ("note", ""):
-                self._handlers[reading.tag](reading)
+                _handler_of(reading.tag)(self, reading)
             else:
                 self._leave_out(reading, OTHER_READING)
 
@@ -329,6 +286,47 @@ class TeiReader:
             pieces[start:] = _as_one_word(pieces[start:])
         if join in ("right", "both") or element.get("part") in ("I", "M"):
             self._mark(GLUE)
+
+
+def _handlers_by_name() -> dict[str, Handler]:
+    groups: list[tuple[Any, Handler]] = [
+        (elements.DIVISIONS, TeiReader._division),
+        (elements.BLOCKS, TeiReader._block),
+        (elements.LINES, TeiReader._line),
+        (elements.WORDS_APART, TeiReader._apart),
+        ({*elements.REGISTERS, "listBibl"}, TeiReader._register),
+        (elements.NEVER_TEXT, TeiReader._never_text),
+        (elements.YIELDS_TO, TeiReader._lesser_half),
+        (("note", "fw", "figure"), TeiReader._aside),
+        (("pb", "surface"), TeiReader._page_break),
+        (("cb", "gb"), TeiReader._column_break),
+        (("hi", "ref"), TeiReader._maybe_a_note_number),
+        (("anchor", "milestone"), TeiReader._anchor),
+    ]
+    return {name: handler for names, handler in groups for name in names} | {
+        "": lambda *_: None,
+        "space": lambda reader, _: reader._write(" "),
+        "w": TeiReader._word,
+        "pc": TeiReader._token,
+        "lb": TeiReader._line_break,
+        "choice": TeiReader._choice,
+        "app": TeiReader._apparatus,
+        "subst": TeiReader._children,
+        "del": TeiReader._deletion,
+        "delSpan": TeiReader._deleted_span,
+        "gap": TeiReader._gap,
+        "g": TeiReader._glyph,
+    }
+
+
+_HANDLERS = _handlers_by_name()
+
+
+def _find_handler(tag: object) -> Handler:
+    return _HANDLERS.get(name_of_tag(tag), TeiReader._content)
+
+
+_handler_of: Callable[[object], Handler] = lru_cache(maxsize=1024)(_find_handler)
 
 
 def _is_in_a_word(mark: Element) -> bool:
