@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice, starmap
 from operator import itemgetter
 from typing import NamedTuple
@@ -87,6 +88,7 @@ def unescape_all(cells: list[str]) -> list[str]:
     return list(map(unescape, cells)) if _ANY_ESCAPED.search("\0" + "\0".join(cells)) else cells
 
 
+@lru_cache(maxsize=1024)
 def loose(name: str) -> str:
     """A heading or keyword without what people vary: case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())

@@ -39,9 +39,9 @@ class Summary:
     def count(self, mentions: pl.DataFrame, documents: pl.DataFrame) -> None:
         """Take in one piece of the result."""
         self.documents += int(documents["first"].sum())
-        for label, layer, count in mentions.group_by("label", "layer").len().iter_rows():
-            self.labels[label] += count
-            self.layers[label] = layer
+        self.labels.update(dict(mentions["label"].value_counts().iter_rows()))
+        if len(self.layers) < len(self.labels):
+            self.layers.update(mentions.select("label", "layer").unique().iter_rows())
 
 
 def tag_stream(

@@ -30,7 +30,8 @@ class LexiconTagger(Tagger):
         self.ontology = self.lexicon.ontology
         self.types = sorted(self.lexicon.ontology.select(texts_of(types)))
         entries = self.lexicon.entries
-        open_phrases = {entry.form: parts for entry in entries if len(parts := phrase_parts(entry.form)) > 1}
+        phrases = (entry.form for entry in entries if not entry.form.isalnum())
+        open_phrases = {form: parts for form in phrases if len(parts := phrase_parts(form)) > 1}
         # The matcher also finds what excludes a form, and what begins an open phrase. Those have no rows.
         others = [phrase for entry in entries for phrase in entry.exclusions]
         others = list(dict.fromkeys([*others, *(parts[0] for parts in open_phrases.values())]))
