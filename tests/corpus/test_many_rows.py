@@ -49,7 +49,7 @@ def test_a_broken_row_is_named_and_those_before_it_count(tmp_path, name, header,
     path = write(tmp_path / name, header + good * 400 + bad + good * 50)
     notices = []
     assert voorval.tag(path, TAGGER, on_notice=notices.append).height == 400
-    assert place in str(notices[0])
+    assert place in str(notices[0]) and "The rest of the table was not read" in str(notices[0])
     with pytest.raises(VoorvalError, match=place):
         voorval.tag(path, TAGGER)
 
@@ -58,3 +58,9 @@ def test_half_a_surrogate_pair_is_replaced(tmp_path):
     lines = (json.dumps({"id": f"{n}\ud800", "text": "\udc00 vertrocken"}) for n in range(300))
     found = voorval.tag(write(tmp_path / "t.jsonl", "\n".join(lines)), TAGGER, context=5)
     assert found.select("document", "left").row(-1) == ("299?", "? ")
+
+
+def test_tesseracts_table_of_words_is_no_table_of_documents(tmp_path):
+    write(tmp_path / "a.tsv", "level\tpage_num\tline_num\tword_num\tconf\ttext\n5\t1\t1\t1\t93\tvertrocken\n")
+    write(tmp_path / "a.txt", "vertrocken")
+    assert voorval.tag(tmp_path, TAGGER)["document"].to_list() == ["a.txt"]

@@ -47,3 +47,7 @@ def test_levels_of_nesting_are_all_read(tmp_path):
 def test_a_blank_tag_is_none_unless_the_file_writes_o_for_that(tmp_path):
     assert spans_in(write(tmp_path / "a.conll", "Naar\t\nBali\tB-LOC\n"))[1] == [("Bali", "LOC")]
     assert spans_in(write(tmp_path / "b.conll", "Van\t\nhet\tO\nfort\tB-LOC\n"))[1] == [("Van", ""), ("fort", "LOC")]
+
+
+def test_the_tag_may_come_first(tmp_path):
+    assert spans_in(write(tmp_path / "a.conll", "O\tNaar\nB-LOC\tBali\n")) == ("Naar Bali", [("Bali", "LOC")])

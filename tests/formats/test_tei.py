@@ -49,6 +49,11 @@ def test_the_writers_text(tmp_path):
         ('<w>ge<lb/>daen</w> <w join="right">t</w> <w>schip</w>', "ge¬\ndaen tschip"),
         ('<w part="I">ge</w> <pb/> <w part="F">daen</w><pb/><w>is</w>', "ge¬\ndaen\nis"),
         ('<w>is<fs><f name="pos">verb</f></fs></w><interp>passive</interp>', "is"),
+        ('weg<ref target="#n">a</ref> Comp<hi rend="sup">e</hi>', "weg a Compe"),
+        ("<stage>af</stage>Weg <stage>op</stage>.", "af Weg op."),
+        ("<placeName>Batavia</placeName><date>3 Meij</date> <persName>Coen</persName>s", "Batavia 3 Meij Coens"),
+        ('<app><rdg varSeq="1"><del>hier</del></rdg><rdg varSeq="2">weg</rdg></app>', "weg"),
+        ('weg<note place="foot" type="app">B</note><note type="authorial" resp="#JPC">nu</note>', "weg\nnu"),
         ("<forename>Jan</forename><surname>Coen</surname>", "Jan Coen"),
         ('ge<gap unit="char"/>cken <gap/> en<gap extent="2 words"/>soo', "geˍcken […] en […] soo"),
         ('aen<lb break="no"/><gap/> <gap/><lb break="no"/>komen', "aen¬\nˍ ˍ¬\nkomen"),
@@ -181,3 +186,20 @@ def test_mentions_are_written_around_their_own_letters(pieces):
     marked = "".join("".join(seg.itertext()) for seg in etree.fromstring(written).iter("{*}seg"))
     assert sorted(filter(str.isalpha, marked)) == sorted(filter(str.isalpha, "".join(m.text for m in mentions)))
     assert tei.read(written, "t", Reading())[0].text == document.text
+
+
+def test_what_an_editor_is_responsible_for_is_not_the_sources():
+    body = '<div resp="#editor"><p>inleiding</p></div><p resp="#ed1">noot</p><p resp="#edith">brief</p>'
+    assert (read(body).text, read(body).left_out) == ("brief", (("note", 2),))
+
+
+def test_a_member_of_a_corpus_may_have_only_a_source_doc():
+    first = "<TEI><text><p>een</p></text><sourceDoc><line>een</line></sourceDoc></TEI>"
+    second = '<TEI><sourceDoc><surface n="1r"><line>twee</line></surface></sourceDoc></TEI>'
+    (document,) = tei.read(f"<teiCorpus>{first}{second}</teiCorpus>".encode(), "t", Reading())
+    assert (document.text, [page.id for page in document.pages]) == ("een\ntwee", ["1r"])
+
+
+def test_an_included_file_is_counted_and_not_fetched():
+    document = read('<p>weg</p><xi:include xmlns:xi="http://www.w3.org/2001/XInclude" href="deel.xml"/>')
+    assert (document.text, [count for _, count in document.left_out]) == ("weg", [1])

@@ -102,9 +102,9 @@ def test_a_killed_worker_is_an_error_and_leaves_no_orphans(archive, tmp_path):
     assert process.returncode == 2 and re.search(r"a worker died while reading .*a\.zip", message)
     with start(archive[0], tmp_path, "--workers", "2") as process:
         wait_until(lambda: workers(process))
-        (worker,) = workers(process)
+        started = workers(process)
         process.kill()
-    wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    wait_until(lambda: all(not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE for worker in started))
 
 
 def test_the_jobs_of_an_array_share_a_folder(archive, tmp_path):

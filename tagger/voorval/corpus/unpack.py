@@ -26,6 +26,7 @@ from voorval.corpus.sources import (
 )
 from voorval.errors import ContentError
 from voorval.files.receipts import LEDGER
+from voorval.files.sheets import MissingColumnsError
 from voorval.files.text import HEAD_SIZE, UTF16_MARKS, character_start, decode, peekable
 from voorval.formats import rows, table
 from voorval.formats.options import Reading
@@ -190,9 +191,14 @@ class Unpacker:
             offset += PART_SIZE
 
     def _rows(self, source: Source, blocks: Iterable[rows.RowBlock]) -> Iterator[Source]:
-        for found in self._row_sources(source, blocks):
-            self._spend(found.size)
-            yield found
+        try:
+            for found in self._row_sources(source, blocks):
+                self._spend(found.size)
+                yield found
+        except MissingColumnsError:
+            raise
+        except ContentError as error:
+            raise ContentError(f"{error} The rest of the table was not read.") from error
 
     def _texts_with_ids(self, source: Source, stream: io.BufferedReader, found: table.Format) -> Iterator[Source]:
         """Annotated JSON names its own documents, so these are read here, where a name is checked for repeats."""

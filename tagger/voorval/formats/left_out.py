@@ -12,7 +12,8 @@ OTHER_READING = "other readings"
 DESCRIPTION = "headers and descriptions"
 TRANSLATION = "translation"
 UNDEFINED_ENTITY = "entities that the file does not define"
-_NO_REGIONS = (DELETION, OTHER_READING, DESCRIPTION, UNDEFINED_ENTITY)
+INCLUDED = "pointers to other files, which are not fetched"
+_NO_REGIONS = (DELETION, OTHER_READING, DESCRIPTION, UNDEFINED_ENTITY, INCLUDED)
 _SPACES_AND_XS = b" " * 33 + b"x" * 223
 _REGIONS_IN_WORDS = {
     "catchword": "catch-words",

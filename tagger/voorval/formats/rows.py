@@ -25,6 +25,7 @@ from voorval.formats.options import Reading
 IsExtra = Callable[[str], bool] | None
 """Chooses further columns by their headings."""
 MENTION_HEADINGS = {"document", "start", "end", "label"}
+_TESSERACTS_WORDS = {"level", "page_num", "line_num", "word_num", "conf"}
 _PAGES_OF_A_RUN = {"document", "page", "start", "text"}
 _OTHER_RESULTS = ({"document", "left", "right"}, {"document", "cluster", "duplicate_of"})
 
@@ -68,12 +69,14 @@ def _columns(header: list[str], reading: Reading, is_extra: IsExtra) -> _Columns
             f"Name the right one with --{missing[0]}-column."
         )
     if reading.text_column == Reading.text_column and not is_extra:
-        _refuse_our_results(set(header), has_ids=not missing)
+        _refuse_results(set(header), has_ids=not missing)
     extra = [position for position, heading in enumerate(header) if is_extra and is_extra(heading)]
     return _Columns(positions.get("id"), positions["text"], extra)
 
 
-def _refuse_our_results(headings: set[str], has_ids: bool) -> None:
+def _refuse_results(headings: set[str], has_ids: bool) -> None:
+    if headings >= _TESSERACTS_WORDS:
+        raise MissingColumnsError("this is Tesseract's table of words, not of documents. Give its hOCR, ALTO or text.")
     if headings >= MENTION_HEADINGS:
         raise MissingColumnsError("this is a table of mentions, not of documents.")
     if not has_ids and (headings == _PAGES_OF_A_RUN or any(headings >= kind for kind in _OTHER_RESULTS)):

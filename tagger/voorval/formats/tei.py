@@ -10,7 +10,7 @@ from typing import Any
 from voorval.document import Document
 from voorval.errors import ContentError
 from voorval.formats import tei_elements as elements
-from voorval.formats.left_out import DELETION, OTHER_READING, LeftOut
+from voorval.formats.left_out import DELETION, INCLUDED, OTHER_READING, LeftOut
 from voorval.formats.lines import Lines
 from voorval.formats.markup import Element, all_text, local_name, name_of_tag, parse_xml
 from voorval.formats.options import Reading, region_key
@@ -22,6 +22,7 @@ TextOf = Callable[[Element], str | None]
 _BODY = "paragraph"
 _CLINGING = tuple("'’-([„“")
 _NOTE_NUMBER = re.compile(r"\d{1,3}\)?")
+_NOTE_MARK = re.compile(r"(?:\d{1,3}|[a-z])\)?")
 
 
 def read(data: bytes, name: str, reading: Reading) -> list[Document]:
@@ -53,8 +54,8 @@ class TeiReader:
         self._deletions: dict[str, int] = {}
         """By the id at which each will end, the piece at which it began."""
         texts = elements.texts_in(root)
-        self._has_text = bool(texts)
-        self._page_ids = elements.page_ids(texts or list(root.iter("{*}sourceDoc")))
+        self._texts = set(texts)
+        self._page_ids = elements.page_ids(texts)
         self._page: str | None = None
         self._glyphs = elements.glyphs(root)
 
@@ -111,6 +112,8 @@ class TeiReader:
         self._depth += 1
         if self._region == _BODY and local_name(element) == "head":
             self._in_region(element, "heading")
+        elif elements.is_an_editors(element) and local_name(element) == "p":
+            self._in_region(element, "note")
         else:
             self._line(element)
         self._depth -= 1
@@ -118,7 +121,7 @@ class TeiReader:
             self._read_asides()
 
     def _division(self, element: Element) -> None:
-        if self._has_text and local_name(element) == "sourceDoc":
+        if local_name(element) == "sourceDoc" and element not in self._texts:
             self._leave_out(element, OTHER_READING)
         else:
             self._in_region(element, elements.division_region(element) or self._region)
@@ -259,13 +262,31 @@ class TeiReader:
             self._gap(element)
 
     def _maybe_a_note_number(self, element: Element) -> None:
+        """A raised letter ends an abbreviation, unless it points somewhere."""
         pieces = self.flow.pieces
-        if pieces and pieces[-1][-1].isalpha() and _NOTE_NUMBER.fullmatch(element.text or ""):
+        mark = _NOTE_NUMBER if element.get("target") is None else _NOTE_MARK
+        if pieces and pieces[-1][-1].isalpha() and mark.fullmatch(element.text or ""):
             self._write(" ")
         self._content(element)
 
     def _apart(self, element: Element) -> None:
         self._write(" ")
+        self._content(element)
+
+    def _stage_direction(self, element: Element) -> None:
+        self._apart(element)
+        if (element.tail or "a")[0].isalnum():
+            self._write(" ")
+
+    def _phrase(self, element: Element) -> None:
+        before = element.getprevious()
+        touches_another = before is not None and not before.tail and local_name(before) in elements.PHRASES
+        if touches_another and element.get("part") not in ("M", "F"):
+            self._write(" ")
+        self._content(element)
+
+    def _inclusion(self, element: Element) -> None:
+        self._lines.left_out[INCLUDED] += 1
         self._content(element)
 
     def _word(self, element: Element) -> None:
@@ -294,6 +315,7 @@ def _handlers_by_name() -> dict[str, Handler]:
         (elements.BLOCKS, TeiReader._block),
         (elements.LINES, TeiReader._line),
         (elements.WORDS_APART, TeiReader._apart),
+        (elements.PHRASES, TeiReader._phrase),
         ({*elements.REGISTERS, "listBibl"}, TeiReader._register),
         (elements.NEVER_TEXT, TeiReader._never_text),
         (elements.YIELDS_TO, TeiReader._lesser_half),
@@ -306,6 +328,8 @@ def _handlers_by_name() -> dict[str, Handler]:
     return {name: handler for names, handler in groups for name in names} | {
         "": lambda *_: None,
         "space": lambda reader, _: reader._write(" "),
+        "stage": TeiReader._stage_direction,
+        "include": TeiReader._inclusion,
         "w": TeiReader._word,
         "pc": TeiReader._token,
         "lb": TeiReader._line_break,

@@ -16,8 +16,13 @@ LINES = {
     *("l", "item", "row", "cell", "dateline", "salute", "signed", "addrLine", "label", "line", "speaker", "u"),
     *("titlePart", "docImprint", "docEdition", "imprimatur", "castItem", "sense", "headItem", "headLabel"),
 }
-WORDS_APART = {"s", "stage", "bibl", "forename", "surname", "roleName", "nameLink", "docAuthor", "docDate", "def"}
+WORDS_APART = {"s", "bibl", "forename", "surname", "roleName", "nameLink", "docAuthor", "docDate", "def"}
 """Each begins a word, also where no space stands before it."""
+PHRASES = {
+    *("persName", "placeName", "orgName", "geogName", "name", "settlement", "country", "date", "time", "title"),
+    *("q", "quote", "cit", "said", "role", "roleDesc", "actor", "pubPlace", "publisher", "author", "measure"),
+}
+"""Where two of these touch, they are two words."""
 REGISTERS = {
     *("listPerson", "listPlace", "listOrg", "listEvent", "listNym", "listObject", "listRelation", "listWit"),
     *("person", "place", "org", "event", "msDesc", "biblStruct", "biblFull"),
@@ -36,8 +41,9 @@ NEVER_TEXT = {
 YIELDS_TO = {"abbr": "expan", "sic": "corr", "reg": "orig", "am": "ex"}
 """The text is the corrected and expanded word, in its original spelling."""
 _EDITORIAL = re.compile(
-    "(?i)edit|comment|crit|appar|const|annot|expla|transl|biblio|summar|regest|philol|varia|textual"
+    "(?i)edit|comment|crit|appar|^app$|const|annot|expla|transl|biblio|summar|regest|philol|varia|textual"
 )
+_AN_EDITOR = re.compile(r"(?i)#?(?:editors?|eds?)(?![a-z])")
 _AUTHORIAL = re.compile("(?i)aut|orig|source|scrib|contemp|foot|end|marg")
 _IN_THE_MARGIN = re.compile("(?i)marg|left|right|side")
 _WHOLE_WORDS = re.compile("(?i)word|line|page|para|sampl|editorial|irrelev|omit|foreign|duplicate|missing")
@@ -55,7 +61,7 @@ def aside_region(element: Element) -> str:
     if name == "fw" or kind == "foliation":
         return kind or "header"
     resp = element.get("resp")
-    is_the_writers = bool(element.get("hand") or _AUTHORIAL.match((resp or "").lstrip("#")))
+    is_the_writers = bool(element.get("hand") or kind == "authorial" or _AUTHORIAL.match((resp or "").lstrip("#")))
     if not is_the_writers and (resp is not None or _EDITORIAL.search(kind)):
         return "note"
     place = element.get("place", "")
@@ -67,13 +73,19 @@ def aside_region(element: Element) -> str:
 def division_region(element: Element) -> str | None:
     """For one that is the editors'. A commentary or a translation is that only beside an edition."""
     kind = element.get("type", "")
-    if kind.lower().startswith("editorial"):
+    is_a_part = local_name(element).startswith("div") and kind not in _THE_EDITION
+    if kind.lower().startswith("editorial") or (is_a_part and is_an_editors(element)):
         return "note"
     parent = element.getparent()
     if kind not in _BESIDE_THE_EDITION or parent is None:
         return None
     has_edition = any(parent.find(f"*[@type='{name}']") is not None for name in _THE_EDITION)
     return _BESIDE_THE_EDITION[kind] if has_edition else None
+
+
+def is_an_editors(element: Element) -> bool:
+    """Whether it names an editor as responsible. Other names may be of whoever encoded it."""
+    return bool((resp := element.get("resp")) and _AN_EDITOR.match(resp))
 
 
 def is_a_register(bibliography: Element) -> bool:
@@ -97,6 +109,8 @@ def lemma(entry: Element) -> Element | None:
     own = [reading for child in entry for reading in (child if local_name(child) == "rdgGrp" else [child])]
     lemmas = [reading for reading in own if local_name(reading) == "lem"]
     variants = [reading for reading in own if local_name(reading) == "rdg"]
+    if stages := [reading for reading in variants if reading.get("varSeq", "").isdecimal()]:
+        lemmas.append(max(stages, key=lambda reading: float(reading.get("varSeq", ""))))
     return next(iter(lemmas), variants[0] if len(variants) > 1 else None)
 
 
@@ -124,10 +138,10 @@ def is_of_whole_words(gap: Element) -> bool:
 
 
 def texts_in(root: Element) -> list[Element]:
-    """The `text` of a file or of each member of a corpus, unless that is blank."""
+    """The `text` of a file or of each member of a corpus. Where that is blank, its `sourceDoc`."""
     texts = [text for text in root.iterchildren("{*}text") if any(map(str.strip, text.itertext()))]
     members = root.iterchildren("{*}TEI", "{*}TEI.2", "{*}teiCorpus")
-    return texts + [text for member in members for text in texts_in(member)]
+    return (texts or root.findall("{*}sourceDoc")) + [text for member in members for text in texts_in(member)]
 
 
 def glyphs(root: Element) -> dict[str, str]:

@@ -36,6 +36,9 @@ def token_table(text: str) -> TokenTable:
     documents, header = _documents(re.split(r"\r\n?|\n", text))
     sentences = [sentence for document in documents for sentence in document]
     width = max((len(row) for sentence in sentences for row in sentence), default=2)
+    if width == 2 and not header and _has_tags_first([row for sentence in sentences for row in sentence]):
+        for sentence in sentences:
+            sentence[:] = [row[::-1] for row in sentence]
     word = _word_column(sentences, header, width, text)
     for sentence in sentences:
         if word == _ONTONOTES_WORD and not header:
@@ -83,6 +86,10 @@ def _documents(lines: list[str]) -> tuple[list[list[Rows]], list[str]]:
                 documents[-1].append([])
     filled = [list(filter(None, sentences)) for sentences in documents]
     return list(filter(None, filled)), header
+
+
+def _has_tags_first(rows: Rows) -> bool:
+    return _holds_tags([row[0] for row in rows]) and not _holds_tags([row[-1] for row in rows])
 
 
 def _word_column(sentences: list[Rows], header: list[str], width: int, text: str) -> int:
