@@ -31,7 +31,7 @@ ON_TEXTS = [
     *(f"evaluate {name}" for name in FORMATS[:4]),
     "expand suggest -l seeds.csv --corpus in -o suggested.csv",
     "expand mine xmi -l seeds.csv -o mined.csv",
-    "tag in --run run",
+    "tag in --run run --metadata dates.csv",
     "retag run -l seeds.csv",
     "search run --text de --near schip -o hits.csv",
     "search run -o mentions.csv",
@@ -68,6 +68,7 @@ def prepared(options, shape):
         shutil.rmtree(folder, ignore_errors=True)
         (folder / "in").mkdir(parents=True)
         (folder / "seeds.csv").write_text(SEEDS)
+        (folder / "dates.csv").write_text("folder,year\nin,1661\n")
         for name, content in shape(words[: times * shapes.WORDS]):
             (folder / "in" / name).write_text(content, "utf-8")
     print(f"\n{shape.__name__}", flush=True)

@@ -93,3 +93,13 @@ def test_a_bad_condition_names_its_row(here, row, message):
 def test_an_exclusion_that_cancels_its_form_is_pointed_out(tmp_path):
     (problem,) = check(write(tmp_path / "l.csv", "form,label,except\nonrust,Unrest,Onrust"))
     assert "use match_case" in problem.message
+
+
+@given(st.lists(st.lists(st.sampled_from(["gingh", "onder", "onder,", "seijl", "storm"]), max_size=4), max_size=5))
+def test_no_phrase_of_a_condition_or_after_a_gap_spans_two_documents_or_a_comma(documents):
+    entries = [Entry("gingh ... onder seijl", "A"), Entry("storm", "B", conditions=Conditions(near=("onder seijl",)))]
+    tagger = LexiconTagger(Lexicon(entries))
+    texts = [" ".join(words) for words in documents]
+    together = tagger.tag_all([Document("", text) for text in texts])
+    assert together == [list(tagger.tag(text)) for text in texts]
+    assert all("onder seijl" in text for text, mentions in zip(texts, together, strict=True) if mentions)

@@ -6,7 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voorval.spelling.fold import BARRIER, GAP, GAP_BYTE, Folded, Offsets, Tally, fold_forms, levelled, ranges
+from voorval.spelling.fold import (
+    BARRIER,
+    GAP,
+    GAP_BYTE,
+    SPACE,
+    Bytes,
+    Folded,
+    Offsets,
+    Tally,
+    fold_forms,
+    levelled,
+    ranges,
+)
 from voorval.tagger.engine import ENGINES
 
 _BYTES_A_WORD = 24
@@ -35,13 +47,19 @@ class Surroundings:
 
     def __init__(self, words: Sequence[str], engine: str) -> None:
         patterns = []
-        for word, folded in zip(words, fold_forms(word.strip("*") for word in words), strict=True):
+        forms = fold_forms(word.strip("*") for word in words)
+        for word, folded in zip(words, forms, strict=True):
             opening = b"" if word.startswith("*") else GAP_BYTE
             closing = b"" if word.endswith("*") else GAP_BYTE
             patterns.append(opening + levelled(folded) + closing)
         distinct = {pattern: number for number, pattern in enumerate(dict.fromkeys(patterns))}
         self.numbers = {word: distinct[pattern] for word, pattern in zip(words, patterns, strict=True)}
         self.count = len(distinct)
+        self._marks = np.zeros(self.count, np.intp)
+        """How many bytes of punctuation each may have inside it."""
+        for word, folded in zip(words, forms, strict=True):
+            marks = sum(code <= GAP and code != SPACE for code in folded)
+            self._marks[self.numbers[word]] = max(self._marks[self.numbers[word]], marks)
         self._automaton = ENGINES[engine](list(distinct))
         self._opens = np.array([pattern.startswith(GAP_BYTE) for pattern in distinct], np.intp)
         self._closes = np.array([pattern.endswith(GAP_BYTE) for pattern in distinct], np.intp)
@@ -75,6 +93,16 @@ class Surroundings:
         is_gap = windows <= GAP
         gaps = count_between(is_gap & ~np.append(is_gap[1:], False))
         is_kept = (is_after | is_before) & (gaps > 0) & (count_between(windows == BARRIER) == 0)
+        is_kept &= self._are_unbroken(windows, found_starts, found_ends, words)
         in_clause = count_between(_STOPS[windows]) == 0
         text_ends = found_ends - to_window
         return Nearby(anchors[is_kept], words[is_kept], text_ends[is_kept], gaps[is_kept] - 1, in_clause[is_kept])
+
+    def _are_unbroken(self, text: Bytes, starts: Offsets, ends: Offsets, words: Offsets) -> NDArray[np.bool_]:
+        """The automaton takes punctuation, or the end of a document, for the space inside a phrase."""
+        owners = np.repeat(np.arange(len(words)), ends - starts)
+        inside = text[ranges(starts, ends - starts)]
+        marks = np.bincount(owners[(inside <= GAP) & (inside != SPACE)], minlength=len(words))
+        are_unbroken: NDArray[np.bool_] = marks <= self._marks[words]
+        are_unbroken[owners[inside == BARRIER]] = False
+        return are_unbroken
