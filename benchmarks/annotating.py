@@ -1,9 +1,10 @@
 """Times `voorval export` beside a dkpro-cassis script, and `voorval evaluate`."""
 
+import shutil
 import sys
 from pathlib import Path
 
-from harness import VOORVAL, built, main, race
+from harness import VOORVAL, built, main, peak_memory, race
 
 
 def export(options):
@@ -31,10 +32,16 @@ def export(options):
         print(f"Export {len(files)} XMI files: {ours:.2f} s; dkpro-cassis {theirs:.2f} s; {theirs / ours:.1f}x")
 
 
+def export_memory(options):
+    shutil.rmtree(output := options.work / "1105", ignore_errors=True)
+    command = [*VOORVAL, "export", options.data / "corpus/inventories/1105.txt", "--format", "xmi", "-o", output]
+    print("Export inventory 1105 to XMI: {:.1f} s, {:.0f} MB".format(*peak_memory(command)))
+
+
 def evaluate(options):
     command = [*VOORVAL, "evaluate", options.data / "globalise/events/train", "-l", options.release1]
     print(f"Evaluate 20 documents: {race({'': command}, options.repeats)['']:.2f} s")
 
 
 if __name__ == "__main__":
-    main(__doc__, [export, evaluate])
+    main(__doc__, [export, export_memory, evaluate])

@@ -169,6 +169,8 @@ class Share:
             for worked in self._pool.map(partial(_work, self._request.job, typesetter), tasks(), shard_name):
                 if content := self._content_of(under_way.popleft(), worked.results, stitcher, outcome):
                     self._store(content, worked.layout_for(content, typesetter), done)
+                # They would else be held until the next part has come.
+                del worked, content
         return outcome
 
     def _still_to_do(self, chunk: list[Found], done: _Done, stitcher: Stitcher, leftovers_only: bool) -> list[Found]:
