@@ -186,7 +186,7 @@ def memory(options):
             for _ in range(48):
                 file.write(corpus)
     for suffix in ("parquet", "csv"):
-        command = [*VOORVAL, "tag", path, "-l", options.release1, "-o", options.work / f"large.{suffix}"]
+        command = [*VOORVAL, "tag", path, "-l", options.release1, "-o", options.work / f"2gb-mentions.{suffix}"]
         print("One 2 GB file to {}: {:.1f} s, {:.0f} MB in the largest process".format(suffix, *peak_memory(command)))
 
 

@@ -93,11 +93,17 @@ def _pairs(study: Study, seeds: Seeds, wanted: Offsets, excluded: set[int]) -> t
     # A word that stands only once and is merely alike is too often a slip for something else.
     repeated = np.flatnonzero(study.totals > 1)
     keys = [study.keys[word] for word in repeated.tolist()]
-    for chunk in np.array_split(wanted, len(wanted) * len(keys) // _PAIRS_AT_ONCE + 1):
-        own = [seeds.keys[number] for number in chunk.tolist()]
+    by_key: dict[bytes, list[int]] = {}
+    for number in wanted.tolist():
+        by_key.setdefault(seeds.keys[number], []).append(number)
+    distinct = list(by_key)
+    at_once = _PAIRS_AT_ONCE // max(len(keys), 1) + 1
+    for first in range(0, len(distinct), at_once):
+        own = distinct[first : first + at_once]
         likeness = process.cdist(own, keys, scorer=Indel.normalized_similarity, score_cutoff=_ALIKE, workers=-1)
         rows, columns = np.divmod(np.flatnonzero(likeness > 0), max(len(keys), 1))
-        pairs += zip(repeated[columns].tolist(), chunk[rows].tolist(), strict=True)
+        alike = zip(repeated[columns].tolist(), rows.tolist(), strict=True)
+        pairs += [(word, number) for word, row in alike for number in by_key[own[row]]]
     kept = [pair for pair in set(pairs) if pair[0] not in excluded and is_wordlike(study.keys[pair[0]])]
     words, numbers = np.array(sorted(kept), np.intp).reshape(-1, 2).T
     return words, numbers

@@ -30,10 +30,12 @@ def phrase_variants(
     first_pairs = np.array([own[:2] for own in by_words])
     places = np.flatnonzero(np.isin(np.arange(len(study.heads)), first_pairs[:, 0])[text[:-1]])
     as_number = np.array([len(study.heads), 1])
-    places = places[np.isin(np.column_stack([text[places], text[places + 1]]) @ as_number, first_pairs @ as_number)]
+    pairs = np.column_stack([text[places], text[places + 1]]) @ as_number
+    sizes = np.array(list(map(len, by_words)))
     found: dict[tuple[int, ...], Counter[str]] = {}
-    for size in sorted(set(map(len, by_words))):
-        for spellings, count in _sequences(study, places, size).items():
+    for size in np.unique(sizes).tolist():
+        fitting = places[np.isin(pairs, first_pairs[sizes == size] @ as_number)]
+        for spellings, count in _sequences(study, fitting, size).items():
             own = tuple(study.words[list(spellings)].tolist())
             if own in by_words and _folded(study, spellings) not in settled.forms:
                 found.setdefault(own, Counter())[_text(study, spellings)] = count
