@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, diags_array
 
-from voorval.spelling.fold import Offsets, fold_forms
+from voorval.spelling.fold import Offsets, fold_forms, ranges
 from voorval.spelling.variants import Rules
 from voorval.tagger.words import written_words
 
@@ -80,11 +80,26 @@ def without_boilerplate(texts: pl.Series) -> pl.Series:
 
 
 def strongest(matrix: Any, most: int) -> Any:
-    """Each row's largest values."""
-    rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-    order = np.argsort(rows - matrix.data / (2 * matrix.data.max(initial=1e-9)), kind="stable")
-    kept = order[np.arange(len(order)) - matrix.indptr[rows] < most]
-    return csr_array((matrix.data[kept], (rows[kept], matrix.indices[kept])), matrix.shape)
+    """Each row's largest values, which are not negative. Of equal ones, the first."""
+    lengths = np.diff(matrix.indptr)
+    long = np.flatnonzero(lengths > most)
+    places = ranges(matrix.indptr[long], lengths[long])
+    # The bits of a positive float sort as it does, and numpy sorts values far faster than it finds their order.
+    keys = (np.arange(len(long)) << 32).repeat(lengths[long]) - matrix.data[places].astype(np.float32).view(np.int32)
+    firsts = np.cumsum(lengths[long]) - lengths[long]
+    ordered = np.sort(keys)
+    limits = ordered[firsts + most - 1]
+    beyond = keys - limits.repeat(lengths[long])
+    ties = np.flatnonzero(beyond == 0)
+    tie_rows = firsts.searchsorted(ties, "right") - 1
+    room = firsts + most - ordered.searchsorted(limits)
+    beyond[ties] = np.arange(len(ties)) - tie_rows.searchsorted(tie_rows) >= room[tie_rows]
+    is_kept = np.ones(matrix.nnz, bool)
+    is_kept[places] = beyond <= 0
+    edges = np.append(0, np.cumsum(np.minimum(lengths, most)))
+    kept = csr_array((matrix.data[is_kept], matrix.indices[is_kept], edges), matrix.shape)
+    kept.sort_indices()
+    return kept
 
 
 def neighbours(queries: Any, targets: Any) -> Iterator[tuple[Offsets, Offsets, Any]]:
