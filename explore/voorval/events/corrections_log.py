@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from voorval.errors import ContentError
-from voorval.files.editing import editing
-from voorval.files.outputs import create_file
+from voorval.files.editing import append_to_log
 from voorval.files.sheets import open_sheets
 from voorval.files.signing import stamp
 from voorval.runs.stored import StoredRun
@@ -73,10 +72,7 @@ class Corrections:
         """Write them to the disk."""
         assert self._path
         signed = [row._replace(**stamp(curator)) for row in rows]
-        create_file(self._path, f"\ufeff{','.join(_COLUMNS)}\n".encode())
-        with editing(self._path, _COLUMNS, Correction._fields) as editor:
-            for row in signed:
-                editor.append(row._asdict())
+        append_to_log(self._path, _COLUMNS, Correction._fields, (row._asdict() for row in signed))
         self._rows += signed
 
     def unplaced(self, reports: pl.DataFrame) -> int:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from voorval.document import STATUSES, Annotated, Document, Mention
 from voorval.errors import ContentError, VoorvalError
 from voorval.files import StrPath
-from voorval.files.editing import editing
-from voorval.files.outputs import create_file
+from voorval.files.editing import append_to_log
 from voorval.files.sheets import open_sheets
 
 LOG_NAME = "verdicts.csv"
@@ -72,11 +71,12 @@ def _parsed(number: int, cells: Mapping[str, str]) -> Verdict:
 
 def append_verdicts(path: Path, verdicts: Iterable[Verdict]) -> None:
     """Write them to the disk."""
-    create_file(path, f"\ufeff{','.join(_COLUMNS)}\n".encode())
-    with editing(path, _COLUMNS, _REQUIRED) as editor:
-        for verdict in verdicts:
-            edged = verdict._replace(left=verdict.left + _EDGE, right=_EDGE + verdict.right)
-            editor.append({name: str(value) for name, value in edged._asdict().items()})
+    append_to_log(path, _COLUMNS, _REQUIRED, map(_as_cells, verdicts))
+
+
+def _as_cells(verdict: Verdict) -> dict[str, str]:
+    edged = verdict._replace(left=verdict.left + _EDGE, right=_EDGE + verdict.right)
+    return {name: str(value) for name, value in edged._asdict().items()}
 
 
 def standing_verdicts(verdicts: Iterable[Verdict]) -> list[Verdict]:

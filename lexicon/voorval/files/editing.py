@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from voorval.errors import VoorvalError
 from voorval.files import StrPath
 from voorval.files.atomic import locked, write_file
+from voorval.files.outputs import create_file
 from voorval.files.separated import split_records
 from voorval.files.sheets import Columns, Sheet, escape, open_sheets, row_place, unescape
 from voorval.files.text import UTF16_MARKS, decode
@@ -201,3 +202,11 @@ def _row_texts(text: str, separator: str) -> list[str]:
     lines = io.StringIO(text, newline="").readlines()
     remaining = iter(lines)
     return ["".join(islice(remaining, line_count)) for _, line_count in split_records(lines, separator)]
+
+
+def append_to_log(path: Path, columns: Columns, required: Sequence[str], rows: Iterable[dict[str, str]]) -> None:
+    """Add rows to a CSV file. One that is not there yet starts with these columns."""
+    create_file(path, f"\ufeff{','.join(columns)}\n".encode())
+    with editing(path, columns, required) as editor:
+        for row in rows:
+            editor.append(row)

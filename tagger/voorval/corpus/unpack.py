@@ -45,9 +45,7 @@ _CLUTTER_NAMES = {"__macosx", "thumbs.db", "desktop.ini", "license", "license.tx
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder that the user did not name is passed over unread."""
-    name = name.lower()
-    _, dot, ending = name.rpartition(".")
-    return name.startswith((".", "~$")) or name in _CLUTTER_NAMES or (ending in _CLUTTER and bool(dot))
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER_NAMES or suffix(name) in _CLUTTER
 
 
 def is_sidecar(name: str) -> bool:
@@ -237,7 +235,7 @@ class Unpacker:
                     yield member
                 elif info.flag_bits & 1:
                     yield Notice(member.place, "needs a password. Unpack the archive first.", True)
-                elif on_disk and member.size <= LONG_TEXT and is_leaf(member.name):
+                elif on_disk and is_one_document(member):
                     self._spend(member.size)
                     yield member._replace(member=(path, number))
                 else:
@@ -259,7 +257,7 @@ class Unpacker:
                 elif isinstance(member, Notice):
                     self._spend(info.size)
                     yield member
-                elif member.size <= LONG_TEXT and is_leaf(member.name) and not info.issparse():
+                elif is_one_document(member) and not info.issparse():
                     self._spend(member.size)
                     # Far faster than extractfile, which builds two file objects for each member.
                     data = archive.fileobj.read(info.size)
